@@ -1,0 +1,3 @@
+from relspace_cli.cli import main
+
+main()

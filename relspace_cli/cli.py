@@ -1,0 +1,87 @@
+"""The `relspace` command. A subcommand's code is imported only when it runs."""
+
+import gc
+import importlib
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from relspace_cli import __version__
+from relspace_cli.commands import simulate
+from relspace_cli.commands.boundary import error_boundary
+from relspace_cli.runtime.console import warn
+
+# Each is `run(experiment)` in the module of the same name under `commands`.
+ANALYSES = {
+    "mine-rules": "Find readable high-risk rules on the learning subjects.",
+    "validate-rules": "Test mined or hand-written rules on subjects that the search never saw.",
+}
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"relspace {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Rule mining and relational-space classification, checked on held-out subjects."""
+
+
+def _add_analysis(name: str, summary: str) -> None:
+    @app.command(name, help=summary)
+    def command(
+        config: Annotated[Path, typer.Argument(help="The YAML config.", show_default=False)],
+        out: Annotated[
+            Path | None, typer.Option(help="Folder for results.  [default: results/<config name>]")
+        ] = None,
+        jobs: Annotated[
+            int | None, typer.Option(min=1, help="Cores to use.  [default: all]")
+        ] = None,
+        seed: Annotated[int | None, typer.Option(min=0, help="Replace the config's seed.")] = None,
+        sets: Annotated[
+            list[str] | None,
+            typer.Option("--set", metavar="KEY=VALUE", help="Replace a config value. Repeatable."),
+        ] = None,
+        quiet: Annotated[bool, typer.Option("--quiet", help="Show no progress.")] = False,
+    ) -> None:
+        from relspace_cli.commands.experiment import Experiment
+        from relspace_cli.runtime.tasks import Interrupted
+
+        with error_boundary(config, quiet):
+            experiment = Experiment.open(config, out, jobs, seed, sets or ())
+            module = importlib.import_module(f"relspace_cli.commands.{name.replace('-', '_')}")
+            experiment.catch_signals()
+            with suppress(Interrupted):
+                module.run(experiment)
+        if experiment.runner.signal:
+            warn("A signal ended the run.")
+            raise typer.Exit(128 + experiment.runner.signal)
+
+
+for _name, _summary in ANALYSES.items():
+    _add_analysis(_name, _summary)
+app.add_typer(simulate.app, name="simulate")
+
+
+def main() -> None:
+    # Tasks are the only parallelism, so BLAS gets no threads of its own to compete with them.
+    for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    # Imports make a million objects that all stay alive. Scanning them for cycles, during
+    # start-up and again at exit, would take a fifth of a short run.
+    gc.set_threshold(500_000)
+    try:
+        app(prog_name="relspace")
+    finally:
+        gc.freeze()

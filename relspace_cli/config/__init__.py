@@ -1,0 +1,1 @@
+"""The config schema, its defaults and its messages."""

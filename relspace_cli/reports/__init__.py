@@ -1,0 +1,1 @@
+"""Terminal tables, figures and result files."""

@@ -1,0 +1,34 @@
+"""What all figures share. Import this module late: matplotlib takes a third of a second."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib.rcsetup
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+GREY = "#777777"
+
+
+@contextmanager
+def new_figure(width: float = 6.4, height: float = 4.0) -> Iterator[Figure]:
+    """A figure in the house style, sized in inches. Draw and save it inside the block."""
+    style: dict[Any, Any] = {
+        "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "font.size": 9,
+        "legend.frameon": False,
+        "text.parse_math": False,  # a $ in a user's column name is a $
+    }
+    with matplotlib.rc_context(style):
+        yield Figure(figsize=(width, height), layout="constrained")
+
+
+def png_bytes(figure: Figure) -> bytes:
+    stream = io.BytesIO()
+    figure.savefig(stream, format="png", dpi=150)
+    return stream.getvalue()

@@ -1,0 +1,1 @@
+"""HyperCube rule mining and the validation of rules."""

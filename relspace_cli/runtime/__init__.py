@@ -1,0 +1,1 @@
+"""Parallel tasks, seeds, progress and compilation."""

@@ -1,0 +1,1 @@
+"""Contingency measures, clustered tests and permutations."""
