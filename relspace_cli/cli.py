@@ -10,14 +10,18 @@ from typing import Annotated
 import typer
 
 from relspace_cli import __version__
-from relspace_cli.commands import simulate
+from relspace_cli.commands import simulate_cohort, simulate_panel
 from relspace_cli.commands.boundary import error_boundary
 from relspace_cli.runtime.console import warn
 
 # Each is `run(experiment)` in the module of the same name under `commands`.
 ANALYSES = {
-    "mine-rules": "Find readable high-risk rules on the learning subjects.",
-    "validate-rules": "Test mined or hand-written rules on subjects that the search never saw.",
+    "mine-rules": "Find readable rules that mark people at high risk.",
+    "validate-rules": "Test rules on subjects that the search never saw.",
+    "select-antigens": "Find the antigens that tell the groups apart.",
+    "encode": "Turn each row's responses into binary codes.",
+    "relational-classify": "Classify in relational space, on held-out subjects.",
+    "search-codes": "Search for the best pair of codes, and test the search.",
 }
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -71,7 +75,11 @@ def _add_analysis(name: str, summary: str) -> None:
 
 for _name, _summary in ANALYSES.items():
     _add_analysis(_name, _summary)
-app.add_typer(simulate.app, name="simulate")
+
+simulate = typer.Typer(help="Write a synthetic study, with known effects or none.")
+simulate.command("cohort")(simulate_cohort.command)
+simulate.command("panel")(simulate_panel.command)
+app.add_typer(simulate, name="simulate", no_args_is_help=True)
 
 
 def main() -> None:

@@ -12,7 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from relspace_cli import __version__
 from relspace_cli.errors import UserError
+from relspace_cli.runtime.console import note
 
 FORMAT = 1
 
@@ -46,6 +48,16 @@ def publish(folder: Path, files: Mapping[str, bytes | None]) -> None:
             f"cannot write there: {error.strerror}. Free some space or choose another --out.",
             folder,
         ) from None
+
+
+def publish_synthetic(path: Path, table: str, truth: Mapping[str, Any], force: bool) -> None:
+    """Write a simulated table, and beside it a record of what was planted."""
+    record = path.with_name(f"{path.stem}.truth.json")
+    if path.exists() and not force:
+        raise UserError("it exists already. Choose another --out, or add --force.", path)
+    about = {"format": FORMAT, "version": __version__, "synthetic": True, **truth}
+    publish(path.parent, {path.name: table.encode(), record.name: json_bytes(about)})
+    note(f"Wrote synthetic data to {path}, and what was planted in it to {record}")
 
 
 def json_bytes(content: Mapping[str, Any]) -> bytes:

@@ -1,0 +1,28 @@
+"""`relspace simulate cohort`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from relspace_cli.commands.boundary import error_boundary
+
+
+def command(
+    out: Annotated[Path, typer.Option(help="The CSV to write.")] = Path("synthetic-cohort.csv"),
+    people: Annotated[
+        int, typer.Option(min=10, max=300_000, help="People, with about 28 rows each.")
+    ] = 1650,
+    effects: Annotated[
+        Literal["planted", "none"], typer.Option(help="Whether any variable bears on risk.")
+    ] = "planted",
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
+) -> None:
+    """Write a synthetic malaria cohort of two villages, one row per person and trimester."""
+    from relspace_cli.reports.files import publish_synthetic
+    from relspace_cli.simulate.cohort import simulate_cohort
+
+    with error_boundary():
+        table, truth = simulate_cohort(people, effects == "planted", seed)
+        publish_synthetic(out, table.to_csv(index=False, lineterminator="\n"), truth, force)
