@@ -4,9 +4,16 @@ from pydantic import Field
 
 from relspace_cli.config.base import Section
 from relspace_cli.config.data import DataConfig, SplitConfig
+from relspace_cli.config.panel import AntigensConfig, RelationalConfig
+from relspace_cli.config.rules import RulesConfig
+from relspace_cli.config.validation import ValidateConfig
 
 
 class Config(Section):
     seed: int = Field(0, ge=0)
     data: DataConfig
     split: SplitConfig = Field(default_factory=SplitConfig)
+    rules: RulesConfig = Field(default_factory=RulesConfig)
+    validation: ValidateConfig = Field(default_factory=ValidateConfig, alias="validate")
+    antigens: AntigensConfig = Field(default_factory=AntigensConfig)
+    relational: RelationalConfig = Field(default_factory=RelationalConfig)

@@ -1,0 +1,46 @@
+"""What the rule commands share: the events, the split, and a record of both."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from relspace_cli.commands.experiment import Experiment
+from relspace_cli.tables.events import find_events
+from relspace_cli.tables.split import Part, split_subjects
+from relspace_cli.tables.study import Study
+
+
+@dataclass(frozen=True)
+class Cohort:
+    study: Study
+    events: np.ndarray
+    parts: np.ndarray
+
+    @classmethod
+    def open(cls, experiment: Experiment, prespecified: bool = False) -> Self:
+        """Prespecified rules learned nothing from the table, so every row can test them."""
+        config, study = experiment.config, experiment.study
+        events = find_events(study, config.data)
+        if prespecified:
+            return cls(study, events, np.where(study.used, Part.validation, Part.unused))
+        return cls(study, events, split_subjects(study, config.split, config.seed))
+
+    def part(self, part: Part) -> tuple[Study, np.ndarray]:
+        """One part's rows, and which of them are events."""
+        rows = self.parts == part
+        return self.study.take(rows), self.events[rows]
+
+    def record(self) -> dict[str, Any]:
+        """The flow of rows and subjects, and a hash of each row's part and class."""
+        flow = {
+            part.name: {
+                "rows": int((rows := self.parts == part).sum()),
+                "events": int(self.events[rows].sum()),
+                "subjects": len(np.unique(self.study.subjects[rows])),
+            }
+            for part in (Part.learning, Part.validation, Part.replication, Part.unused)
+        }
+        codes = (2 * self.parts + self.events).astype(np.uint8)
+        return {"parts": flow, "split_sha256": hashlib.sha256(codes.tobytes()).hexdigest()}

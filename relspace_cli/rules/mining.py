@@ -1,0 +1,140 @@
+"""Mining rules on the learning rows: search, describe, minimize, and check against chance."""
+
+import math
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+
+from relspace_cli.config.rules import RulesConfig
+from relspace_cli.errors import UserError
+from relspace_cli.rules.axes import make_axes
+from relspace_cli.rules.chance import Chance, Trial, check_chance, quick_best
+from relspace_cli.rules.describing import describe
+from relspace_cli.rules.hypercube import Search, hypercube
+from relspace_cli.rules.layout import Layout, bitsets_of
+from relspace_cli.rules.minimizing import distinct_rules, greedy_cover
+from relspace_cli.rules.objective import Objective, z_score
+from relspace_cli.rules.rule import Rule
+from relspace_cli.rules.settings import check_constraints, make_objective
+from relspace_cli.runtime.tasks import Deadline, Runner
+from relspace_cli.stats.shuffling import OutcomeShuffler
+from relspace_cli.tables.study import Study
+
+
+@dataclass(frozen=True)
+class MinedRule:
+    """A rule with its figures on the learning rows."""
+
+    id: str
+    rule: Rule
+    size: int
+    positives: int
+    subjects: int
+    unknown: int
+    purity: float
+    lift: float
+    z: float
+    p_search: float | None
+    minimized: bool
+
+
+@dataclass(frozen=True)
+class Mining:
+    rules: list[MinedRule]
+    objective: Objective
+    coverage: float
+    seeds: int
+    local_optima: int
+    chance: Chance | None
+    complete: bool
+
+
+def mine(
+    learning: Study, events: np.ndarray, settings: RulesConfig, seed: int, runner: Runner
+) -> Mining:
+    check_constraints(settings, learning.variables)
+    axes = make_axes(learning.variables, settings)
+    if not axes:
+        raise UserError(
+            "no variable varies in the learning rows. Check data.exclude and data.where."
+        )
+    layout = Layout(axes, learning.subjects)
+    search = Search(layout.grid(events), make_objective(settings, layout, events), seed)
+    auto = _auto_lift(search)  # also compiles the kernels before the clock starts
+    if settings.min_lift == "auto":
+        search = replace(search, objective=replace(search.objective, min_lift=auto))
+
+    pool, complete = hypercube(search, runner, Deadline(settings.time_limit).passed)
+    boxes = pool.boxes[pool.scores > 1e-12]
+    chosen = []
+    if len(boxes):
+        rows = bitsets_of(search.grid, boxes)
+        chosen = distinct_rules(
+            search.grid, rows, search.objective, settings.min_added_z, settings.max_rules
+        )
+    found = [describe(boxes[i], axes, settings) for i in chosen]
+
+    chance = None
+    if settings.permutations and not runner.signal:
+        shuffler = OutcomeShuffler(learning.subjects, learning.cohort.codes)
+        trial = Trial(layout, events, shuffler, search.objective, seed)
+        until = Deadline(settings.time_limit).passed
+        chance = check_chance(trial, settings.permutations, runner, until)
+        complete &= chance.complete
+    rules, coverage = _measure(found, learning, events, search.objective, chance)
+    complete &= not runner.signal
+    return Mining(
+        rules, search.objective, coverage, len(search.seeds), len(boxes), chance, complete
+    )
+
+
+def _auto_lift(search: Search) -> float:
+    """Halfway between 1 and the quick search's best lift, rounded down so that it prints whole."""
+    events, size = quick_best(replace(search, objective=replace(search.objective, name="lift")))
+    halfway = (1 + events / size / search.objective.prevalence) / 2
+    return max(1.0, math.floor(100 * halfway) / 100)
+
+
+def _measure(
+    found: list[Rule],
+    learning: Study,
+    events: np.ndarray,
+    objective: Objective,
+    chance: Chance | None,
+) -> tuple[list[MinedRule], float]:
+    """The rules best first, counted from their printed conditions, and their coverage."""
+    if not found:
+        return [], 0.0
+    prevalence = Fraction(int(events.sum()), len(events))
+
+    def rank(pair: tuple[Rule, np.ndarray]) -> tuple[Fraction, int, int, str]:
+        rule, inside = pair
+        size = int(inside.sum())
+        excess = int(events[inside].sum()) - size * prevalence
+        merit = excess / size if objective.name == "lift" else excess * abs(excess) / size
+        return -merit, -size, len(rule.conditions), str(rule)
+
+    ranked = sorted(((rule, rule.rows(learning.variables)) for rule in found), key=rank)
+    held = np.array([inside[events] for _, inside in ranked])
+    minimized = greedy_cover(held)
+    rules = []
+    for number, (rule, inside) in enumerate(ranked):
+        size, positives = inside.sum(), held[number].sum()
+        z = float(z_score(positives, size, objective.prevalence))
+        rules.append(
+            MinedRule(
+                id=f"R{number + 1}",
+                rule=rule,
+                size=int(size),
+                positives=int(positives),
+                subjects=len(np.unique(learning.subjects[inside])),
+                unknown=int(rule.unknown(learning.variables).sum()),
+                purity=float(positives / size),
+                lift=float(positives / size / objective.prevalence),
+                z=z,
+                p_search=chance.p_search(z) if chance else None,
+                minimized=number in minimized,
+            )
+        )
+    return rules, float(held.any(axis=0).mean())
