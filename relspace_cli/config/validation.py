@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from relspace_cli.config.base import Section
 from relspace_cli.config.conditions import Condition
@@ -25,6 +25,9 @@ class WrittenRule(Section):
 class ValidateConfig(Section):
     prespecified: bool = False
     rules: tuple[WrittenRule, ...] = ()
+    optimality: int = Field(
+        1, ge=0, description="How many rules, from the first, get the check of other ranges."
+    )
 
     @model_validator(mode="after")
     def _mined_rules_are_not_prespecified(self) -> Self:

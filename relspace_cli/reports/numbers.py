@@ -25,5 +25,5 @@ def counted(count: int, noun: str) -> str:
 def part_text(part: Mapping[str, int]) -> str:
     """The rows, subjects and events of one part of the split."""
     subjects = f" of {counted(part['subjects'], 'subject')}" * (part["subjects"] < part["rows"])
-    share = part["events"] / part["rows"]
-    return f"{counted(part['rows'], 'row')}{subjects}, {counted(part['events'], 'event')} ({share:.1%})"
+    events = f"{counted(part['events'], 'event')} ({part['events'] / part['rows']:.1%})"
+    return f"{counted(part['rows'], 'row')}{subjects}, {events}"

@@ -50,7 +50,7 @@ def _axes_of(column: Column, settings: RulesConfig) -> Iterator[Axis]:
     if column.name in settings.steps:
         opens, closes = _on_multiples(values, settings.steps[column.name])
     elif column.kind == "numeric" and settings.bins != "all" and len(values) > settings.bins:
-        opens = closes = _equal_frequency(counts, settings.bins)
+        opens = closes = equal_frequency(counts, settings.bins)
 
     never = np.zeros_like(opens)
     sides = {
@@ -72,7 +72,7 @@ def _axes_of(column: Column, settings: RulesConfig) -> Iterator[Axis]:
             )
 
 
-def _equal_frequency(counts: np.ndarray, bins: int) -> np.ndarray:
+def equal_frequency(counts: np.ndarray, bins: int) -> np.ndarray:
     """Mark the gap just above each quantile. Tied values stay together, so bins may be fewer."""
     below = np.cumsum(counts)
     gaps = np.searchsorted(below * bins, below[-1] * np.arange(1, bins))

@@ -31,7 +31,7 @@ class Rule:
         )
 
     def rows(self, variables: Variables) -> np.ndarray:
-        return self.met(variables).all(axis=0)
+        return np.logical_and.reduce(self.met(variables))
 
     def unknown(self, variables: Variables) -> np.ndarray:
         """The rows that are outside the rule only because values are missing."""

@@ -1,4 +1,4 @@
-"""A synthetic study with the design of Loucoubar et al. (2011): two villages, followed by trimester.
+"""A synthetic study with the design of Loucoubar et al. (2011): two villages, by trimester.
 
 Only the design is borrowed. The effects are made up, and are not tuned to the paper's results.
 """
@@ -99,7 +99,7 @@ def simulate_variables(people: int, rng: np.random.Generator) -> pd.DataFrame:
     ].round()
     for species, rate in (("malariae", 0.11), ("ovale", 0.05)):
         infected = rng.random(len(who)) < (rate * rng.exponential(size=people))[who]
-        earlier = np.cumsum(infected) - infected
+        earlier: np.ndarray = np.cumsum(infected) - infected
         earlier -= earlier[first_row]
         first = pd.Series(np.where(infected, visit, np.nan)).groupby(who).transform("min")
         table[f"{species}_infection"] = np.where(infected, "yes", "no")
