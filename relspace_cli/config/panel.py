@@ -8,6 +8,7 @@ from relspace_cli.config.base import Names, Section, expecting
 from relspace_cli.config.conditions import Condition
 from relspace_cli.errors import quote
 
+MAX_CODE_LENGTH = 1000
 _CUTOFF_KEYS = {
     "mixture": {"log"},
     "controls": {"file", "where", "sd", "log"},
@@ -92,14 +93,14 @@ class RelationalConfig(Section):
     method: Literal["sorted-pairs", "all-pairs"] = "sorted-pairs"
     max_antigens: int = Field(7, ge=1, le=30)
     codes: dict[str, Names] = Field(default_factory=dict, max_length=100)
-    code_count: int = Field(2, ge=1, le=5)
+    code_count: int = Field(2, ge=1, le=4)
     classifier: Literal["knn", "svm", "naive-bayes", "c45"] = "knn"
     neighbours: int = Field(3, ge=1, le=10_000)
     svm: SvmConfig = Field(default_factory=SvmConfig)
     naive_bayes: BayesConfig = Field(default_factory=BayesConfig)
     c45: TreeConfig = Field(default_factory=TreeConfig)
     search: Literal["greedy", "exhaustive"] = "greedy"
-    max_ties: int = Field(8, ge=1, le=1000)
+    max_ties: int = Field(8, ge=1, le=100)
     max_hours: float = Field(12.0, gt=0)
     folds: int = Field(10, ge=0, le=100_000)
     permutations: int = Field(199, ge=0, le=100_000)
@@ -109,7 +110,7 @@ class RelationalConfig(Section):
     @model_validator(mode="before")
     @classmethod
     def _lighter_defaults_for_slow_work(cls, given: Any) -> Any:
-        if not isinstance(given, dict) or given.get("method") == "all-pairs":
+        if not isinstance(given, dict):
             return given
         if given.get("search") == "exhaustive":
             return {"folds": 3, "permutations": 0, **given}
@@ -121,4 +122,8 @@ class RelationalConfig(Section):
             raise ValueError("folds: 1 leaves nobody to learn from. Write 2 or more, or 0.")
         for name, antigens in self.codes.items():
             _check_antigens(f"codes.{name}", antigens)
+            if len(antigens) > MAX_CODE_LENGTH:
+                raise ValueError(
+                    f"codes.{name} has more than the limit of {MAX_CODE_LENGTH:,} antigens."
+                )
         return self

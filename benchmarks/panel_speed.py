@@ -1,0 +1,104 @@
+"""The speed of the panel commands, on 2 cores and with compiled code in place.
+
+    python -m benchmarks.panel_speed DATA_FOLDER [--parts score commands search scale inner]
+
+The part `search7`, an exhaustive search of 7 antigens, takes long and runs only when named.
+"""
+
+import argparse
+import tempfile
+import timeit
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.measure import print_table
+from benchmarks.panel_studies import real_panels, run, simulated
+from relspace_cli.relational.codes import Tally
+from relspace_cli.relational.space import leave_one_out, rank_codes
+
+JOBS = 2
+HEADER = ["Panel", "Run", "Seconds", "Peak MB", "Shuffles"]
+CLASSIFY = "relational-classify"
+
+
+def scores() -> Iterator[list[object]]:
+    """Each space is scored alone, so nothing is pruned, and the call from Python is included."""
+    random = np.random.default_rng(0)
+    for times, positive in ((1, 0.15), (1, 0.3), (1, 0.5), (10, 0.3), (100, 0.3)):
+        groups = np.repeat([0, 1, 2], np.multiply([55, 81, 53], times))
+        tally = Tally.of(random.random((len(groups), 7)) < positive, groups, 3)
+        orders = rank_codes(tally.patterns, [tuple(random.permutation(7)) for _ in range(400)])
+
+        def score_each(tally: Tally = tally, orders: Any = orders) -> None:
+            for space in np.arange(400).reshape(200, 1, 2):
+                leave_one_out(tally, orders, space, 3)
+
+        seconds = np.median(timeit.repeat(score_each, number=1, repeat=3)) / 200
+        yield [f"{len(groups):,}", f"{positive:.0%}", len(tally.patterns), f"{seconds * 1000:.2f}"]
+
+
+def timed(work: Path, name: str, data: dict, command: str, **relational: Any) -> list[object]:
+    config = {"data": data, "relational": relational}
+    if "max_antigens" in relational:
+        config["antigens"] = {"select": relational["max_antigens"]}
+    timing, result = run(work, command, config, JOBS)
+    label = ", ".join([f"`{command}`", *(f"{key} {value}" for key, value in relational.items())])
+    shuffles = result.get("permutations", "")
+    return [name, label, f"{timing.seconds:.1f}", f"{timing.megabytes:.0f}", shuffles]
+
+
+def commands(folder: Path, work: Path) -> Iterator[list[object]]:
+    real = real_panels(folder)
+    panels = {"189 × 18": simulated(work), **{n: real[n] for n in ("falciparum111", "vivax23")}}
+    for name, data in panels.items():
+        for command in ("select-antigens", "encode", CLASSIFY):
+            yield timed(work, name, data, command)
+        yield timed(work, name, data, CLASSIFY, method="all-pairs")
+    yield timed(work, "189 × 18", panels["189 × 18"], "search-codes")
+
+
+def search(_folder: Path, work: Path, antigens: int = 6) -> Iterator[list[object]]:
+    settings = {"search": "exhaustive", "max_antigens": antigens, "folds": 0}
+    yield timed(work, "189 × 18", simulated(work), "search-codes", **settings)
+
+
+def scale(_folder: Path, work: Path) -> Iterator[list[object]]:
+    data = simulated(work, "--subjects", 1890, "--seed", 7)
+    for command in ("select-antigens", "encode", CLASSIFY):
+        yield timed(work, "1,890 × 18", data, command)
+    data = simulated(work, "--subjects", 10_000, "--antigens", 1000, "--seed", 8)
+    yield timed(work, "10,000 × 1,000", data, "select-antigens")
+    yield timed(work, "10,000 × 1,000", data, CLASSIFY, permutations=19)
+
+
+def inner(_folder: Path, work: Path) -> Iterator[list[object]]:
+    for classifier in ("naive-bayes", "svm", "c45"):
+        yield timed(work, "189 × 18", simulated(work), CLASSIFY, classifier=classifier)
+
+
+def main() -> None:
+    parts = {"commands": commands, "search": search, "scale": scale, "inner": inner}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument(
+        "--parts", nargs="+", choices=["score", *parts, "search7"], default=["score", *parts]
+    )
+    given = parser.parse_args()
+    parts["search7"] = lambda folder, work: search(folder, work, 7)
+    with tempfile.TemporaryDirectory() as scratch:
+        work = Path(scratch)
+        warm = {"data": simulated(work, "--raw"), "relational": {"folds": 2, "permutations": 0}}
+        run(work, CLASSIFY, warm, JOBS)
+        for part in given.parts:
+            if part == "score":
+                header = ["Subjects", "Positive", "Distinct patterns", "ms"]
+                print_table("One leave-one-out score, 7 antigens, one core", header, scores())
+            else:
+                print_table(part, HEADER, parts[part](given.folder, work))
+
+
+if __name__ == "__main__":
+    main()

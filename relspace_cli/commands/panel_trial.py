@@ -1,0 +1,60 @@
+"""Running a trial for `relational-classify` or `search-codes`, with its cost told beforehand."""
+
+import time
+
+from relspace_cli.commands.panel_setup import require_groups
+from relspace_cli.errors import UserError
+from relspace_cli.relational.evaluation import (
+    Score,
+    Trial,
+    against_chance,
+    exhaustive_cost,
+    hold_out,
+)
+from relspace_cli.relational.panel import Panel
+from relspace_cli.relational.pipeline import Recipe, fit
+from relspace_cli.relational.resampling import Design
+from relspace_cli.reports.panel.wording import duration
+from relspace_cli.runtime.console import note, warn
+from relspace_cli.runtime.tasks import Runner
+
+LONG_WAIT = 600  # seconds; a longer one is announced even under --quiet
+
+
+def run_trial(panel: Panel, recipe: Recipe, runner: Runner) -> Trial:
+    require_groups(panel, subjects=2 if recipe.settings.folds else 1)
+    design, settings = Design(panel), recipe.settings
+    if recipe.searches_exhaustively:
+        _announce_search(design, recipe, runner.jobs)
+    model = fit(panel, panel.rows, panel.groups, recipe, runner)
+    protocol = Score(model.classifier.left_out(runner))
+    if not settings.folds:
+        return Trial(design, recipe, model, protocol)
+    start = time.monotonic()
+    held_out = hold_out(design, recipe, runner)
+    wait = (time.monotonic() - start) * settings.permutations
+    if wait > LONG_WAIT and not recipe.searches_exhaustively:
+        warn(
+            f"{settings.permutations:,} shuffles may take {duration(wait)}. "
+            "Lower relational.permutations for a quicker, coarser p-value."
+        )
+    if not settings.permutations:
+        return Trial(design, recipe, model, protocol, held_out)
+    chance = against_chance(design, recipe, held_out, runner)
+    return Trial(design, recipe, model, protocol, held_out, chance)
+
+
+def _announce_search(design: Design, recipe: Recipe, jobs: int) -> None:
+    spaces, seconds = exhaustive_cost(design, recipe)
+    seconds /= jobs
+    count = f"{spaces:,}" if spaces < 1e15 else f"{spaces:.1e}"
+    forecast = (
+        f"exhaustive search of {count} spaces, folds and shuffles included, would take about "
+        f"{duration(seconds)} with --jobs {jobs}."
+    )
+    if seconds > 3600 * recipe.settings.max_hours:
+        raise UserError(
+            f"relational.search: an {forecast} Lower relational.max_antigens, search greedily, "
+            f"or raise relational.max_hours from {recipe.settings.max_hours:g}."
+        )
+    (warn if seconds > LONG_WAIT else note)(f"An {forecast}")

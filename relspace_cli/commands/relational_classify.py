@@ -1,0 +1,27 @@
+"""`relspace relational-classify`."""
+
+from relspace_cli.commands.experiment import Experiment
+from relspace_cli.commands.panel_setup import prepare
+from relspace_cli.commands.panel_trial import run_trial
+from relspace_cli.relational.comparison import bayes_by_bins, compare
+from relspace_cli.reports.panel import classification, trial_figures, trials
+from relspace_cli.tables.panel import subject_names
+
+
+def run(experiment: Experiment) -> None:
+    setup = prepare(experiment)
+    trial = run_trial(setup.panel, setup.recipe, experiment.runner)
+    methods = compare(trial, experiment.runner)
+    bayes = bayes_by_bins(trial)
+    subjects = subject_names(experiment.config.data, experiment.config_path.parent)
+    summary = classification.summary(trial, methods)
+    experiment.save(
+        {
+            **classification.tables(trial, methods, bayes, setup.table_rows, subjects),
+            **trials.files(trial, "classification"),
+            "confusion.png": trial_figures.confusions(trial, methods),
+            "naive-bayes-bins.png": trial_figures.bayes_curve(bayes) if bayes else None,
+            "classification.json": experiment.document({**summary, "input": setup.facts}),
+        }
+    )
+    classification.show(trial, methods, summary)

@@ -1,0 +1,28 @@
+"""`relspace select-antigens`."""
+
+from relspace_cli.commands.experiment import Experiment
+from relspace_cli.commands.panel_setup import prepare, require_groups
+from relspace_cli.relational.selection import select_antigens
+from relspace_cli.reports.panel import antigen_figures, antigens
+
+
+def run(experiment: Experiment) -> None:
+    setup, config = prepare(experiment), experiment.config
+    require_groups(setup.panel, subjects=1)
+    selection = select_antigens(
+        setup.panel,
+        setup.recipe.rule,
+        setup.select,
+        config.antigens,
+        config.seed,
+        experiment.runner,
+    )
+    summary = antigens.summary(selection, config.antigens.permutations)
+    experiment.save(
+        {
+            **antigens.tables(selection),
+            **antigen_figures.figures(selection),
+            "antigens.json": experiment.document({**summary, "input": setup.facts}),
+        }
+    )
+    antigens.show(selection, summary)

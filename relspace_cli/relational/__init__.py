@@ -1,0 +1,1 @@
+"""Antigens, codes, the relational space, its classifiers and their evaluation."""

@@ -1,0 +1,1 @@
+"""Compiled inner loops. Each has a naive twin in the tests."""

@@ -1,0 +1,1 @@
+"""Tables, sentences and figures for the panel commands."""

@@ -1,0 +1,46 @@
+"""What the panel figures share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from relspace_cli.reports.figures import COLOURS
+from relspace_cli.runtime.console import printable
+
+_MARKERS = "os^DvP"
+
+
+def label(text: str, limit: int = 32) -> str:
+    """A user's name for something. A long one loses its middle, since ends often differ."""
+    text = printable(text)
+    return text if len(text) <= limit else f"{text[: limit // 2]}…{text[1 - limit // 2 :]}"
+
+
+def group_style(group: int) -> dict[str, Any]:
+    return {"color": COLOURS[group % len(COLOURS)], "marker": _MARKERS[group % len(_MARKERS)]}
+
+
+def group_legend(figure: Figure, names: Sequence[str]) -> None:
+    handles = [Line2D([], [], linestyle="", **group_style(group)) for group in range(len(names))]
+    columns = 3 if len(names) < 7 else 5
+    figure.legend(handles, list(map(label, names)), loc="outside lower center", ncols=columns)
+
+
+def scatter_groups(axes: Axes, points: np.ndarray, groups: np.ndarray) -> None:
+    """Hollow marks, larger where a group has several points in one place."""
+    for group in np.argsort(-np.bincount(groups)):  # small groups go on top
+        places, counts = np.unique(points[groups == group].round(9), axis=0, return_counts=True)
+        style = group_style(group)
+        axes.scatter(
+            places[:, 0],
+            places[:, 1],
+            s=14 * np.sqrt(counts),
+            marker=style["marker"],
+            facecolors="none",
+            edgecolors=style["color"],
+            linewidths=0.8,
+        )

@@ -1,0 +1,109 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.metrics import balanced_accuracy_score
+
+from relspace_cli.relational.baselines import run_baselines
+from relspace_cli.relational.evaluation import against_chance, hold_out
+from relspace_cli.relational.panel import cross_count
+from relspace_cli.relational.resampling import Design
+from relspace_cli.runtime.tasks import Runner
+from tests.relational.panels import recipe_for, synthetic
+
+
+def test_folds_keep_subjects_whole_and_spread_each_group_of_each_cohort():
+    panel = synthetic(samples=4, cohorts=2)
+    design = Design(panel)
+    folds = design.folds(panel.groups, 5, np.random.default_rng(0))
+    assert (folds == folds[design.starts][panel.subjects]).all()
+    cells = (panel.cohorts * 3 + panel.groups)[design.starts]
+    assert np.ptp(cross_count(cells, folds[design.starts], (6, 5)), axis=1).max() <= 1
+
+
+def test_shuffles_move_whole_subjects_within_their_cohort():
+    panel = synthetic(samples=4, cohorts=3)
+    design = Design(panel)
+    groups = design.shuffled(np.random.default_rng(0))
+    assert (groups == groups[design.starts][panel.subjects]).all()
+    assert np.mean(groups != panel.groups) > 0.3
+    cohorts = panel.cohorts[design.starts]
+    before, after = (cross_count(cohorts, g[design.starts], (3, 3)) for g in (panel.groups, groups))
+    assert (before == after).all()
+
+
+def test_subjects_who_change_group_swap_whole_sets_of_labels():
+    panel = synthetic(samples=3, cohorts=2)
+    panel = replace(panel, groups=np.random.default_rng(0).integers(3, size=len(panel.groups)))
+    design = Design(panel)
+    groups = design.shuffled(np.random.default_rng(1))
+
+    def label_sets(labels):
+        rows = np.column_stack([panel.cohorts[design.starts], design.rows_by_group(labels)])
+        return sorted(rows.tolist())
+
+    assert label_sets(groups) == label_sets(panel.groups)
+    assert (design.rows_by_group(groups) != design.rows_by_group(panel.groups)).any()
+
+
+@pytest.mark.parametrize("method", ["sorted-pairs", "all-pairs"])
+def test_a_folds_model_knows_nothing_of_its_held_out_rows(method):
+    panel = synthetic(raw=True, samples=2, subjects=90)
+    panel.readings[::7, ::2] = np.nan
+    real = hold_out(Design(panel), recipe_for(panel, method=method, folds=3), Runner())
+    assert real.score.balanced == pytest.approx(
+        balanced_accuracy_score(panel.groups, real.predicted)
+    )
+
+    wrecked = replace(panel, readings=np.where(real.folds[:, None] == 0, 1e6, panel.readings))
+    again = hold_out(Design(wrecked), recipe_for(wrecked, method=method, folds=3), Runner())
+    first, second = real.models[0], again.models[0]
+    assert (first.screening.calling.cutoffs == second.screening.calling.cutoffs).all()
+    assert (first.screening.scores == second.screening.scores).all()
+    assert (first.predict(panel.readings) == second.predict(panel.readings)).all()
+    assert (real.models[1].screening.scores != again.models[1].screening.scores).any()
+
+
+def test_baselines_never_see_the_held_out_groups():
+    panel = synthetic(subjects=60, cohorts=2)
+    recipe = recipe_for(panel, folds=2)
+    held_out = hold_out(Design(panel), recipe, Runner())
+    new = held_out.folds == 0
+    relabelled = replace(panel, groups=np.where(new, (panel.groups + 1) % 3, panel.groups))
+    first, second = (
+        run_baselines(Design(p), recipe, held_out, Runner()) for p in (panel, relabelled)
+    )
+    assert len(first) == 13
+    for name in first:
+        assert (first[name][new] == second[name][new]).all(), name
+
+
+@pytest.mark.parametrize("design", [{}, {"samples": 4, "subjects": 50}, {"cohorts": 3}])
+def test_noise_does_not_beat_chance(design):
+    p_values, excess = [], []
+    for seed in range(25):
+        panel = synthetic(planted=False, seed=seed, **{"subjects": 90, **design})
+        recipe = recipe_for(
+            panel, seed=seed, folds=3, permutations=19, stop_after=3, max_antigens=4
+        )
+        real = hold_out(Design(panel), recipe, Runner())
+        chance = against_chance(Design(panel), recipe, real, Runner())
+        p_values.append(chance.p_value)
+        excess.append(real.score.balanced - np.mean(chance.null[:3]))
+    assert sum(p <= 0.05 for p in p_values) <= 4
+    assert abs(np.mean(excess)) < 0.04
+
+
+def test_stopping_early_gives_the_share_of_the_shuffles_run_at_any_number_of_cores():
+    panel = synthetic(planted=False, subjects=60)
+    design, settings = Design(panel), {"folds": 3, "permutations": 60, "max_antigens": 3}
+    real = hold_out(design, recipe_for(panel, **settings), Runner())
+    whole = against_chance(design, recipe_for(panel, stop_after=None, **settings), real, Runner())
+    as_good = np.array(whole.null) >= real.score.balanced
+    assert whole.p_value == (1 + as_good.sum()) / 61
+    rounds = np.flatnonzero(as_good)[2] + 1
+    for jobs in (1, 3):
+        early = against_chance(
+            design, recipe_for(panel, stop_after=3, **settings), real, Runner(jobs)
+        )
+        assert (early.null, early.p_value) == (whole.null[:rounds], 3 / rounds)
