@@ -1,15 +1,16 @@
 """The results of `mine-rules`, for files and for the terminal."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, astuple, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
+from relspace_cli.config.rules import RulesConfig
 from relspace_cli.reports.files import csv_bytes
 from relspace_cli.reports.numbers import counted, part_text
+from relspace_cli.reports.proofs import certificate_entry, proofs_document
 from relspace_cli.reports.terminal import say, show_table
-from relspace_cli.rules.chance import SignalPoint
 from relspace_cli.rules.mining import MinedRule, Mining
 from relspace_cli.rules.rule import Variables
 from relspace_cli.stats import ALPHA
@@ -22,12 +23,16 @@ _FIGURES = (
 MOST_SHOWN = 20
 
 
-def mining_document(mining: Mining, variables: Variables) -> dict[str, Any]:
+def mining_document(mining: Mining, variables: Variables, settings: RulesConfig) -> dict[str, Any]:
     chance = mining.chance
     names = {condition.variable for rule in mining.rules for condition in rule.rule.conditions}
+    entries = [_rule_entry(rule) for rule in mining.rules]
+    for entry, certificate in zip(entries, mining.certificates, strict=False):
+        entry["certificate"] = certificate_entry(certificate)
     return {
         "verdict": _verdict(mining),
-        "rules": [_rule_entry(rule) for rule in mining.rules],
+        "rules": entries,
+        **proofs_document(mining, settings),
         "variables": {
             name: {"kind": variables[name].kind, "levels": variables[name].levels}
             for name in sorted(names)
@@ -58,20 +63,30 @@ def mining_files(mining: Mining, parts: np.ndarray) -> dict[str, bytes | None]:
     entries = map(_rule_entry, mining.rules)
     names = [part.name for part in Part]
     split = "".join(f"{row},{names[part]}\n" for row, part in enumerate(parts.tolist(), start=1))
+    certificates = zip(mining.rules, map(certificate_entry, mining.certificates), strict=False)
+    proofs = [{"id": rule.id, **entry} for rule, entry in certificates]
+    signal = mining.chance.signal if mining.chance else []
     files = {
         "rules.csv": csv_bytes(header, ([entry[name] for name in header] for entry in entries)),
         "split.csv": f"row,part\n{split}".encode(),
-        "signal-intensity.csv": None,
+        "certificates.csv": _records(proofs),
+        "signal-intensity.csv": _records([asdict(point) for point in signal]),
         "signal-intensity.png": None,
+        "frontier.csv": _records([asdict(point) for point in mining.frontier]),
+        "frontier.png": None,
     }
-    if mining.chance and mining.chance.signal:
-        from relspace_cli.reports.rule_figures import signal_intensity
+    if signal or mining.frontier:
+        from relspace_cli.reports import rule_figures
 
-        signal = mining.chance.signal
-        columns = [field.name for field in fields(SignalPoint)]
-        files["signal-intensity.csv"] = csv_bytes(columns, map(astuple, signal))
-        files["signal-intensity.png"] = signal_intensity(signal, mining.objective)
+        if signal:
+            files["signal-intensity.png"] = rule_figures.signal_intensity(signal, mining.objective)
+        if mining.frontier:
+            files["frontier.png"] = rule_figures.frontier(mining.frontier, mining.objective)
     return files
+
+
+def _records(records: Sequence[Mapping[str, Any]]) -> bytes | None:
+    return csv_bytes(list(records[0]), (list(x.values()) for x in records)) if records else None
 
 
 def _verdict(mining: Mining) -> str:
@@ -87,7 +102,7 @@ def _verdict(mining: Mining) -> str:
             f"(p = {min(p_values):.2f}). Do not report these rules as findings."
         )
     beating = sum(p <= ALPHA for p in p_values)
-    return f"Found {found}, of which {beating} beat chance (p_search <= {ALPHA})."
+    return f"Found {found}. Better than chance (p_search <= {ALPHA}): {beating}."
 
 
 def show_mining(mining: Mining, parts: Mapping[str, Mapping[str, int]]) -> None:
@@ -104,9 +119,9 @@ def show_mining(mining: Mining, parts: Mapping[str, Mapping[str, int]]) -> None:
     )
     if not mining.rules:
         return
-    shown = [rule for rule in mining.rules if rule.minimized or rule is mining.rules[0]][
-        :MOST_SHOWN
-    ]
+    shown = mining.rules
+    if len(shown) > MOST_SHOWN:
+        shown = [shown[0], *(rule for rule in shown[1:] if rule.minimized)][:MOST_SHOWN]
     say()
     for rule in shown:
         say(f"{rule.id:<4}{rule.rule}")

@@ -55,7 +55,7 @@ def show_optimality(results: Mapping[str, Optimality]) -> None:
         say(
             f"Other ranges for {name}, on the rows it was chosen on: {widest.as_large:,} of "
             f"{widest.combinations:,} are as large, and {widest.better:,} of those beat its lift "
-            f"of {result.lift:.2f}."
+            f"of {result.lift:.2f}.{'' if widest.every_value else ' Close values were grouped.'}"
         )
         if best.better:
             say(f"The best has a lift of {best.best_lift:.2f}, and is not tested: {best.best}")

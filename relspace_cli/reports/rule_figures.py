@@ -8,6 +8,7 @@ from matplotlib.ticker import PercentFormatter
 
 from relspace_cli.reports.figures import GREY, new_figure, png_bytes
 from relspace_cli.rules.chance import SignalPoint
+from relspace_cli.rules.frontier import FrontierPoint
 from relspace_cli.rules.objective import Objective
 from relspace_cli.rules.optimality import Optimality
 
@@ -29,6 +30,23 @@ def signal_intensity(signal: Sequence[SignalPoint], objective: Objective) -> byt
         axes.set_ylim(bottom=0)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         figure.legend(loc="outside lower center", ncols=2)
+        return png_bytes(figure)
+
+
+def frontier(points: Sequence[FrontierPoint], objective: Objective) -> bytes:
+    sizes = [point.min_size for point in points]
+    with new_figure() as figure:
+        axes = figure.subplots()
+        (line,) = axes.plot(sizes, [point.lift for point in points])
+        for proved, label in ((True, "proved best"), (False, "best found")):
+            if chosen := [(x.min_size, x.lift) for x in points if x.proved == proved]:
+                style = {"color": line.get_color(), "mfc": None if proved else "white"}
+                axes.plot(*zip(*chosen, strict=True), "o", label=label, **style)
+        axes.axvline(objective.min_size, color=GREY, ls=":", label="min_size in use")
+        _size_axis(axes, sizes)
+        axes.set(ylabel="Best lift", title="Size against lift, on the learning rows")
+        axes.set_ylim(bottom=1)
+        axes.legend()
         return png_bytes(figure)
 
 

@@ -7,6 +7,7 @@ from decimal import Decimal
 import numpy as np
 
 from relspace_cli.config.rules import RulesConfig
+from relspace_cli.rules.kernels.grid import HIGH, LOW
 from relspace_cli.tables.columns import Column
 
 
@@ -27,6 +28,12 @@ class Axis:
     @property
     def nominal(self) -> bool:
         return self.missingness or self.column.kind == "nominal"
+
+    def rows_of(self, condition: np.ndarray) -> np.ndarray:
+        """The rows that meet one of a box's conditions."""
+        if self.nominal:
+            return np.isin(self.position, condition[1:])
+        return (self.position >= condition[LOW]) & (self.position < condition[HIGH])
 
 
 def make_axes(variables: Mapping[str, Column], settings: RulesConfig) -> list[Axis]:

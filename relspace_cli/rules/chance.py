@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from relspace_cli.rules.hypercube import Search, quick_search
+from relspace_cli.rules.hypercube import quick_search
 from relspace_cli.rules.layout import Layout, bitsets_of, count_rows
-from relspace_cli.rules.objective import Objective, z_score
+from relspace_cli.rules.objective import FEASIBLE, Objective
+from relspace_cli.rules.search import Search
 from relspace_cli.runtime.seeds import generator
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.stats.shuffling import OutcomeShuffler
@@ -56,7 +57,7 @@ def check_chance(
     trial: Trial, permutations: int, runner: Runner, until: Callable[[], bool]
 ) -> Chance:
     numbers = range(permutations)
-    null_z = list(runner.stream(_best_z, trial, numbers, "Shuffling outcomes", until=until))
+    null_z = list(runner.stream(best_z, trial, numbers, "Shuffling outcomes", until=until))
     graph = [REAL, *numbers[:SIGNAL_SHUFFLES]]
     purities = list(runner.stream(_best_purities, trial, graph, "Signal intensity", until=until))
     signal = []
@@ -65,7 +66,7 @@ def check_chance(
         columns = (real, np.median(shuffled, axis=0), np.max(shuffled, axis=0))
         signal = list(map(SignalPoint, signal_sizes(trial.objective), *columns))
     complete = len(null_z) == permutations and len(purities) == len(graph)
-    return Chance(_best_z(trial, REAL), null_z, signal, complete)
+    return Chance(best_z(trial, REAL), null_z, signal, complete)
 
 
 def signal_sizes(objective: Objective) -> list[int]:
@@ -83,7 +84,7 @@ def quick_best(search: Search) -> tuple[int, int]:
     rows = search.grid.everyone
     if search.events:
         pool = quick_search(search)
-        if pool.scores[0] > 0:
+        if pool.scores[0] > FEASIBLE:
             rows = bitsets_of(search.grid, pool.boxes[:1])[0]
     events, size = count_rows(search.grid, rows)
     return int(events), int(size)
@@ -98,10 +99,9 @@ def _search(trial: Trial, number: int) -> Search:
     return Search(trial.layout.grid(events), objective, trial.seed)
 
 
-def _best_z(trial: Trial, number: int) -> float:
+def best_z(trial: Trial, number: int) -> float:
     search = _search(trial, number)
-    events, size = map(np.array, quick_best(search))
-    return float(z_score(events, size, search.objective.prevalence))
+    return search.objective.value(*quick_best(search))
 
 
 def _best_purities(trial: Trial, number: int) -> np.ndarray:

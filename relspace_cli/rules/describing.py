@@ -54,10 +54,10 @@ def _literal(axis: Axis, slot: np.ndarray) -> Condition:
     column = axis.column
     if axis.missingness:
         return Condition(variable=column.name, missing=bool(slot[1]))
+    values = column.values[axis.rows_of(slot)]
     if axis.nominal:
-        codes = np.unique(column.values[np.isin(axis.position, slot[1:])]).astype(int)
+        codes = np.unique(values).astype(int)
         return Condition(variable=column.name, levels=tuple(column.levels[i] for i in codes))
-    values = column.values[(axis.position >= slot[LOW]) & (axis.position < slot[HIGH])]
     low = values.min() if slot[LOW] > 0 else None
     high = values.max() if slot[HIGH] < axis.positions else None
     if column.kind == "numeric":

@@ -5,7 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from relspace_cli.rules.axes import Axis
-from relspace_cli.rules.kernels.grid import AXIS_FIELDS, CUT_FIELDS, Grid, fill_grid, members
+from relspace_cli.rules.kernels.grid import (
+    AXIS,
+    AXIS_FIELDS,
+    CUT_FIELDS,
+    EMPTY,
+    Grid,
+    fill_grid,
+    members,
+)
 
 # The quantiles whose cuts the genetic search tries first. Small rules sit in the tails.
 COARSE = np.array([2, 4, 7, 11, 16, 22, 30, 40, 50, 60, 70, 78, 84, 89, 93, 96, 98]) / 100
@@ -36,6 +44,12 @@ class Layout:
         self._axes["nominal"] = [axis.nominal for axis in axes]
         self._axes["positions"] = [axis.positions for axis in axes]
         self._axes["first_cut"][1:] = np.cumsum(self._axes["positions"] + 1)[:-1]
+
+    def rows_of(self, box: np.ndarray) -> np.ndarray:
+        inside = np.ones(len(self.subjects), dtype=bool)
+        for condition in box[box[:, AXIS] != EMPTY]:
+            inside &= self.axes[condition[AXIS]].rows_of(condition)
+        return inside
 
     def grid(self, events: np.ndarray, among: np.ndarray | None = None) -> Grid:
         """The bitsets for one outcome, on all rows or some. Event i has bit i."""

@@ -1,36 +1,37 @@
-"""From thousands of overlapping boxes to a short list. Rows are bitsets."""
+"""From thousands of overlapping boxes to a short list."""
 
 import numpy as np
 
-from relspace_cli.rules.kernels.grid import Grid
-from relspace_cli.rules.layout import count_rows
-from relspace_cli.rules.objective import Objective, z_score
+from relspace_cli.config.rules import RulesConfig
+from relspace_cli.rules.layout import bitsets_of, count_rows
+from relspace_cli.rules.objective import z_score
+from relspace_cli.rules.search import Search
 
 
-def distinct_rules(
-    grid: Grid, rows: np.ndarray, objective: Objective, min_added_z: float | None, most: int | None
-) -> list[int]:
-    """Which boxes to report, out of boxes given best first.
+def distinct_boxes(search: Search, boxes: np.ndarray, settings: RulesConfig) -> list[np.ndarray]:
+    """The boxes to report, out of boxes given best first.
 
     After the best comes whichever adds the most enriched rows to those covered so far, for as
     long as that addition is half a rule in size and reaches `min_added_z`. This leaves out
     near copies, and boxes stretched to take in a few more events. With no such floor, every
     box with rows of its own is reported.
     """
-    if min_added_z is None:
-        return sorted(np.unique(rows, axis=0, return_index=True)[1].tolist())[:most]
+    if not len(boxes):
+        return []
+    objective, added = search.objective, bitsets_of(search.grid, boxes)
+    if settings.min_added_z is None:
+        distinct = np.sort(np.unique(added, axis=0, return_index=True)[1])
+        return list(boxes[distinct[: settings.max_rules]])
     chosen = [0]
-    added = rows.copy()
-    while most is None or len(chosen) < most:
-        added &= ~rows[chosen[-1]]
-        events, size = count_rows(grid, added)
-        z = np.where(
-            2 * size >= objective.min_size, z_score(events, size, objective.prevalence), -1
-        )
-        if z.max() < min_added_z:
+    while len(chosen) != settings.max_rules:
+        added &= ~added[chosen[-1]]
+        events, size = count_rows(search.grid, added)
+        z = z_score(events, size, objective.prevalence)
+        z[2 * size < objective.min_size] = -np.inf
+        if z.max() < settings.min_added_z:
             break
         chosen.append(int(z.argmax()))
-    return sorted(chosen)
+    return list(boxes[chosen])
 
 
 def greedy_cover(events: np.ndarray) -> list[int]:

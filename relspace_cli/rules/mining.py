@@ -10,12 +10,16 @@ from relspace_cli.config.rules import RulesConfig
 from relspace_cli.errors import UserError
 from relspace_cli.rules.axes import make_axes
 from relspace_cli.rules.chance import Chance, Trial, check_chance, quick_best
+from relspace_cli.rules.covering import Certificate, ExactSearch
 from relspace_cli.rules.describing import describe
-from relspace_cli.rules.hypercube import Search, hypercube
-from relspace_cli.rules.layout import Layout, bitsets_of
-from relspace_cli.rules.minimizing import distinct_rules, greedy_cover
-from relspace_cli.rules.objective import Objective, z_score
+from relspace_cli.rules.exact import compile_proofs
+from relspace_cli.rules.frontier import FrontierPoint, frontier
+from relspace_cli.rules.hypercube import hypercube, seed_count
+from relspace_cli.rules.layout import Layout
+from relspace_cli.rules.minimizing import distinct_boxes, greedy_cover
+from relspace_cli.rules.objective import FEASIBLE, Objective, z_score
 from relspace_cli.rules.rule import Rule
+from relspace_cli.rules.search import Search
 from relspace_cli.rules.settings import check_constraints, make_objective
 from relspace_cli.runtime.tasks import Deadline, Runner
 from relspace_cli.stats.shuffling import OutcomeShuffler
@@ -45,14 +49,17 @@ class Mining:
     objective: Objective
     coverage: float
     seeds: int
-    local_optima: int
-    chance: Chance | None
     complete: bool
+    chance: Chance | None
+    local_optima: int | None  # the rest comes from one kind of search only
+    certificates: list[Certificate]  # of each rule in turn, then of the search for one more
+    frontier: list[FrontierPoint]
 
 
-def mine(
-    learning: Study, events: np.ndarray, settings: RulesConfig, seed: int, runner: Runner
-) -> Mining:
+def prepare(
+    learning: Study, events: np.ndarray, settings: RulesConfig, seed: int
+) -> tuple[Layout, Search]:
+    """Check the settings, lay the rows out and settle `min_lift: auto`."""
     check_constraints(settings, learning.variables)
     axes = make_axes(learning.variables, settings)
     if not axes:
@@ -61,32 +68,64 @@ def mine(
         )
     layout = Layout(axes, learning.subjects)
     search = Search(layout.grid(events), make_objective(settings, layout, events), seed)
-    auto = _auto_lift(search)  # also compiles the kernels before the clock starts
+    auto = _auto_lift(search)  # also compiles the kernels before any clock starts
     if settings.min_lift == "auto":
         search = replace(search, objective=replace(search.objective, min_lift=auto))
+    return layout, search
 
-    pool, complete = hypercube(search, runner, Deadline(settings.time_limit).passed)
-    boxes = pool.boxes[pool.scores > 1e-12]
-    chosen = []
-    if len(boxes):
-        rows = bitsets_of(search.grid, boxes)
-        chosen = distinct_rules(
-            search.grid, rows, search.objective, settings.min_added_z, settings.max_rules
-        )
-    found = [describe(boxes[i], axes, settings) for i in chosen]
+
+def mine(
+    learning: Study, events: np.ndarray, settings: RulesConfig, seed: int, runner: Runner
+) -> Mining:
+    layout, search = prepare(learning, events, settings, seed)
+    objective = search.objective
+    local_optima, certificates, points = None, [], []
+    if settings.search == "exact":
+        compile_proofs(search)
+        exact = ExactSearch(layout, events, seed, runner, Deadline(settings.time_limit).passed)
+        boxes, certificates = exact.cover(objective, settings.max_rules)
+        complete = certificates[-1].optimal
+        if settings.frontier != "none":
+            points = frontier(exact, objective, certificates[0], settings.frontier == "exact")
+            complete &= settings.frontier == "quick" or all(point.proved for point in points)
+    else:
+        pool, complete = hypercube(search, runner, Deadline(settings.time_limit).passed)
+        feasible = pool.boxes[pool.scores > FEASIBLE]
+        boxes, local_optima = distinct_boxes(search, feasible, settings), len(feasible)
+    found = [describe(box, layout.axes, settings) for box in boxes]
+    if settings.search == "hypercube":
+        found.sort(key=lambda rule: _rank(rule, learning, events, objective))
 
     chance = None
     if settings.permutations and not runner.signal:
         shuffler = OutcomeShuffler(learning.subjects, learning.cohort.codes)
-        trial = Trial(layout, events, shuffler, search.objective, seed)
+        trial = Trial(layout, events, shuffler, objective, seed)
         until = Deadline(settings.time_limit).passed
         chance = check_chance(trial, settings.permutations, runner, until)
         complete &= chance.complete
-    rules, coverage = _measure(found, learning, events, search.objective, chance)
-    complete &= not runner.signal
+    rules, coverage = _measure(found, learning, events, objective, chance)
     return Mining(
-        rules, search.objective, coverage, len(search.seeds), len(boxes), chance, complete
+        rules=rules,
+        objective=objective,
+        coverage=coverage,
+        seeds=seed_count(search),
+        complete=complete and not runner.signal,
+        chance=chance,
+        local_optima=local_optima,
+        certificates=certificates,
+        frontier=points,
     )
+
+
+def _rank(
+    rule: Rule, learning: Study, events: np.ndarray, objective: Objective
+) -> tuple[Fraction, int, int, str]:
+    """Best first, compared exactly; then the larger, the shorter, and by text."""
+    inside = rule.rows(learning.variables)
+    size = int(inside.sum())
+    excess = int(events[inside].sum()) - Fraction(size * int(events.sum()), len(events))
+    merit = excess / size if objective.name == "lift" else excess * abs(excess) / size
+    return -merit, -size, len(rule.conditions), str(rule)
 
 
 def _auto_lift(search: Search) -> float:
@@ -103,19 +142,10 @@ def _measure(
     objective: Objective,
     chance: Chance | None,
 ) -> tuple[list[MinedRule], float]:
-    """The rules best first, counted from their printed conditions, and their coverage."""
+    """The rules counted from their printed conditions, and their coverage."""
     if not found:
         return [], 0.0
-    prevalence = Fraction(int(events.sum()), len(events))
-
-    def rank(pair: tuple[Rule, np.ndarray]) -> tuple[Fraction, int, int, str]:
-        rule, inside = pair
-        size = int(inside.sum())
-        excess = int(events[inside].sum()) - size * prevalence
-        merit = excess / size if objective.name == "lift" else excess * abs(excess) / size
-        return -merit, -size, len(rule.conditions), str(rule)
-
-    ranked = sorted(((rule, rule.rows(learning.variables)) for rule in found), key=rank)
+    ranked = [(rule, rule.rows(learning.variables)) for rule in found]
     held = np.array([inside[events] for _, inside in ranked])
     minimized = greedy_cover(held)
     rules = []

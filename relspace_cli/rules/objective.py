@@ -10,6 +10,7 @@ from relspace_cli.rules.kernels.scoring import Goal
 
 # Bends the score so slightly towards larger boxes that it decides exact ties and nothing else.
 _TILT = 1e-11
+FEASIBLE = 1e-12  # a box that scores more is richer in events than the rest, and meets all limits
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,22 @@ class Objective:
             required=np.array(self.required, dtype=np.int32),
             weight=np.arange(self.rows + 1.0).clip(min=1) ** (_TILT - power),
         )
+
+    def value(self, positives: int, size: int) -> float:
+        """A box's lift or z."""
+        if self.name == "lift":
+            return positives / size / self.prevalence
+        return float(z_score(np.array(positives), np.array(size), self.prevalence))
+
+    def value_of_score(self, score: float) -> float:
+        if self.name == "lift":
+            return 1 + score / self.prevalence
+        return score / (self.prevalence * (1 - self.prevalence)) ** 0.5
+
+    def scaled(self, score: float, factor: float) -> float:
+        """The score of a box whose lift or z is `factor` times as high."""
+        offset = self.prevalence if self.name == "lift" else 0
+        return (score + offset) * factor - offset
 
     def empty_boxes(self, count: int) -> np.ndarray:
         shape = (count, self.max_variables, 1 + max(2, self.max_levels))

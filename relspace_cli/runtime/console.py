@@ -30,6 +30,13 @@ def warn(message: str) -> None:
     _log.warning("Warning: %s", printable(message))
 
 
+def duration_text(seconds: float) -> str:
+    for unit, length in (("years", 31_557_600), ("days", 86_400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:,.0f} {unit}"
+    return f"{max(1, seconds):.0f} s"
+
+
 class _StandardError(logging.Handler):
     """Looks the stream up at each line, since a live progress bar swaps it for its own."""
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from relspace_cli.rules.kernels.climbing import climb, evaluate, improve, uses
 from relspace_cli.rules.kernels.conditions import Scratch, Wish
-from relspace_cli.rules.kernels.grid import AXIS, EMPTY, HIGH, LOW, Grid, copy, cut_at
+from relspace_cli.rules.kernels.grid import AXIS, EMPTY, HIGH, LOW, Grid, copy, copy_box, cut_at
 from relspace_cli.rules.kernels.scoring import INVALID, Goal
 from relspace_cli.runtime.compiling import kernel, step
 
@@ -36,7 +36,7 @@ def evolve(
     boxes, scores, child = population.boxes, population.scores, scratch.spare[0]
     for turn in range(len(boxes) + breeding.children):
         parent = turn if turn < len(boxes) else _pick(len(boxes))
-        _copy_box(boxes[parent], child)
+        copy_box(boxes[parent], child)
         anchor = population.anchors[turn] if turn < len(boxes) else EMPTY
         any_axis = np.random.random() < breeding.recombine
         slot = _pick(len(child))
@@ -54,19 +54,13 @@ def evolve(
         for other in range(len(boxes) if turn >= len(boxes) else 0):
             new &= scores[other] != now
         if new and now > scores[parent]:
-            _copy_box(child, boxes[parent])
+            copy_box(child, boxes[parent])
             scores[parent] = now
 
 
 @step
 def _pick(count: int) -> int:
     return int(np.random.random() * count)
-
-
-@step
-def _copy_box(source: np.ndarray, target: np.ndarray) -> None:
-    for slot in range(len(source)):
-        copy(source[slot], target[slot])
 
 
 @step

@@ -89,6 +89,12 @@ def copy(source: np.ndarray, target: np.ndarray) -> None:
 
 
 @step
+def copy_box(source: np.ndarray, target: np.ndarray) -> None:
+    for slot in range(len(source)):
+        copy(source[slot], target[slot])
+
+
+@step
 def _flip(grid: Grid, axis: int, low: int, high: int, rows: np.ndarray) -> None:
     for bit in grid.order[axis, cut_at(grid, axis, low).rank : cut_at(grid, axis, high).rank]:
         rows[bit >> 6] ^= ONE << np.uint64(bit & 63)
