@@ -143,12 +143,14 @@ def _columns(panel: Panel, names: Sequence[str], key: str) -> tuple[int, ...]:
 def _cutoff_rule(
     panel: Panel, raw: Sequence[str], cutoff: CutoffConfig, controls: Controls | None
 ) -> CutoffRule:
+    key, given = "antigens.cutoff.values", np.zeros(len(panel.antigens))
+    columns = list(_columns(panel, raw, key))
     if not raw or cutoff.method == "mixture":
+        for name, column in zip(raw, columns, strict=True):
+            _refuse_calls_with_a_stray(name, panel.readings[:, column])
         return CutoffRule.of(panel.readings, log=cutoff.log)
     if cutoff.method == "quantile":
         return CutoffRule.of(panel.readings, quantile=cutoff.quantile)
-    key, given = "antigens.cutoff.values", np.zeros(len(panel.antigens))
-    columns = list(_columns(panel, raw, key))
     if controls:
         readings = np.column_stack([controls.readings(name, bool(cutoff.log)) for name in raw])
         given[columns] = control_cutoffs(readings, cutoff.sd, bool(cutoff.log))
@@ -162,3 +164,15 @@ def _cutoff_rule(
     else:
         given[:] = cutoff.values
     return CutoffRule.of(panel.readings, given)
+
+
+def _refuse_calls_with_a_stray(name: str, readings: np.ndarray) -> None:
+    """A mixture would take a code such as 9 for the positives, and both 0 and 1 for negatives."""
+    values = np.unique(readings[~np.isnan(readings)])
+    strays = values[(values != 0) & (values != 1)]
+    if len(strays) <= 2 and len(values) == len(strays) + 2:
+        raise UserError(
+            f"column {quote(name)} holds 0 and 1, but also {strays[-1]:g}. If that means no "
+            "reading, list it under data.missing. If it is a score, set antigens.cutoff to "
+            "{method: values, values: 0.5} or another cut-off."
+        )

@@ -26,6 +26,7 @@ def run_trial(panel: Panel, recipe: Recipe, runner: Runner) -> Trial:
     design, settings = Design(panel), recipe.settings
     if recipe.searches_exhaustively:
         _announce_search(design, recipe, runner.jobs)
+    note("Learning from all rows")
     model = fit(panel, panel.rows, panel.groups, recipe, runner)
     protocol = Score(model.classifier.left_out(runner))
     if not settings.folds:

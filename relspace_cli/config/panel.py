@@ -109,12 +109,10 @@ class RelationalConfig(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _lighter_defaults_for_slow_work(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        if given.get("search") == "exhaustive":
+    def _lighter_defaults_for_exhaustive_search(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("search") == "exhaustive":
             return {"folds": 3, "permutations": 0, **given}
-        return {"permutations": 19, **given} if given.get("classifier") in ("svm", "c45") else given
+        return given
 
     @model_validator(mode="after")
     def _usable(self) -> Self:

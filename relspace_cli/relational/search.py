@@ -13,12 +13,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from relspace_cli.config.panel import RelationalConfig
+from relspace_cli.errors import UserError
 from relspace_cli.relational.codes import Code, Tally
 from relspace_cli.relational.kernels.curves import Orders
 from relspace_cli.relational.space import leave_one_out, rank_codes
 from relspace_cli.runtime.seeds import generator
 from relspace_cli.runtime.tasks import Runner
 
+MAX_EXHAUSTIVE = 8  # antigens; the value of every pattern in every order is held at once
 Space = tuple[Code, ...]
 
 
@@ -71,6 +73,11 @@ def _insertions(space: Space, antigen: int) -> list[Space]:
 def exhaustive(tally: Tally, settings: RelationalConfig, runner: Runner) -> Search:
     """Score every space whose codes each hold all the antigens."""
     antigens = tally.patterns.shape[1]
+    if antigens > MAX_EXHAUSTIVE:
+        raise UserError(
+            f"relational.search: an exhaustive search takes at most {MAX_EXHAUSTIVE} antigens, not "
+            f"{antigens}. Lower relational.max_antigens, or search greedily."
+        )
     codes = list(itertools.permutations(range(antigens)))
     heads = list(
         itertools.combinations_with_replacement(range(len(codes)), settings.code_count - 1)
@@ -78,7 +85,7 @@ def exhaustive(tally: Tally, settings: RelationalConfig, runner: Runner) -> Sear
     total = count_spaces(antigens, settings.code_count)
     shared = tally, rank_codes(tally.patterns, codes), settings.neighbours
     label = f"Scoring {total:,} spaces" if total > 50_000 else None
-    results = runner.map(_best_endings, shared, heads, label)
+    results = runner.map(best_endings, shared, heads, label)
     correct = max(score for score, _ in results)
     leaders = [
         (head, ends) for head, (score, ends) in zip(heads, results, strict=True) if score == correct
@@ -89,7 +96,7 @@ def exhaustive(tally: Tally, settings: RelationalConfig, runner: Runner) -> Sear
     return Search([step], step)
 
 
-def _best_endings(
+def best_endings(
     shared: tuple[Tally, Orders, int], head: tuple[int, ...]
 ) -> tuple[int, np.ndarray]:
     """The best score of the spaces that start with these codes, and the last codes that earn it."""

@@ -110,7 +110,7 @@ def _run(
         cursor=integers(2, axes),
     )
     ballot = Ballot(
-        nearest=lane_rows(neighbours, kind),
+        nearest=lane_rows(1 + neighbours, kind),
         distance=lane_rows(slots, kind),
         inside=lane_rows(groups, kind),
         edge=lane_rows(groups, kind),

@@ -67,6 +67,13 @@ def test_calls_in_words_merged_groups_and_awkward_names(project):
     assert "=x $a$ [1]" in done.stdout and "may be noise" in done.stdout
 
 
+def test_a_code_for_no_reading_among_calls_is_not_taken_for_an_intensity(project):
+    text = "subject,group,x,y\n1,A,0,9\n2,A,1,1\n3,B,9,0\n4,B,1,0\n"
+    message = project.run("encode", write_study(project, text), code=2).stderr
+    assert "'x' holds 0 and 1, but also 9" in message
+    assert encoded(project, text, {"missing": [9]})[0] == ["0111", "0100"]
+
+
 @pytest.mark.parametrize("method", ["sorted-pairs", "all-pairs"])
 def test_a_panel_in_which_nothing_varies_is_no_finding(project, method):
     text = "subject,group,x\n" + "".join(f"{i},{'AB'[i % 2]},0\n" for i in range(4))

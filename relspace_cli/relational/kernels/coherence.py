@@ -12,7 +12,9 @@ from relspace_cli.runtime.compiling import step
 class Ballot(NamedTuple):
     """Working room for one point's vote."""
 
-    nearest: np.ndarray  # [neighbours] lanes: the smallest squared distances, in order
+    nearest: (
+        np.ndarray
+    )  # [1 + neighbours] lanes: zeros, then the smallest squared distances, in order
     distance: np.ndarray  # [slot] lanes
     inside: np.ndarray  # [group] lanes: points nearer than the k-th distance
     edge: np.ndarray  # [group] lanes: points at it
@@ -33,7 +35,7 @@ def coherence(curves: Curves, ballot: Ballot, group: int) -> Any:
     for slot in range(span[group, 0], span[group, 1]):
         weight[slot] -= 1  # a point is not its own neighbour
         radius = filled(points, ballot.far)
-        for rank in range(len(nearest)):
+        for rank in range(1, len(nearest)):
             store(nearest, rank, radius)
         other = group  # its own curve comes first, since that soon gives a small radius
         for _ in range(groups):
@@ -80,8 +82,8 @@ def _squares(points: np.ndarray, axes: int, low: int, high: int) -> tuple[Any, A
 @step
 def _admit(nearest: np.ndarray, distance: Any, copies: int) -> Any:
     """Insert copies of a distance among the nearest, and return the largest that remains."""
-    for rank in range(len(nearest) - 1, -1, -1):
-        pushed = max(distance, load(nearest, rank - copies)) if rank >= copies else distance
+    for rank in range(len(nearest) - 1, 0, -1):
+        pushed = max(distance, load(nearest, max(rank - copies, 0)))
         store(nearest, rank, min(load(nearest, rank), pushed))
     return load(nearest, len(nearest) - 1)
 
@@ -91,7 +93,7 @@ def _vote(ballot: Ballot, weight: np.ndarray, group: int, radius: Any) -> Any:
     """One point's credit. The points at the k-th distance share the votes that are left."""
     zero = filled(ballot.inside, 0)
     groups = len(ballot.seen)
-    sharers, left = zero, zero + len(ballot.nearest)
+    sharers, left = zero, zero + (len(ballot.nearest) - 1)
     for other in range(groups):
         inside = edge = zero
         for slot in range(ballot.seen[other, 0], ballot.seen[other, 1]):
