@@ -1,8 +1,9 @@
 """Conditions on one variable: the parts of a rule and of a row filter."""
 
-from typing import Any, Self
+import re
+from typing import Annotated, Any, Self
 
-from pydantic import model_serializer, model_validator
+from pydantic import BeforeValidator, Field, model_serializer, model_validator
 
 from relspace_cli.config.base import Names, Section
 
@@ -12,11 +13,20 @@ def number_text(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")
 
 
+def _date_as_number(value: Any) -> Any:
+    """Columns hold a date as the number YYYYMMDD."""
+    is_date = isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", value)
+    return value.replace("-", "") if is_date else value
+
+
+Bound = Annotated[float | None, BeforeValidator(_date_as_number)]
+
+
 class Range(Section):
     """A closed interval. Either end may be absent."""
 
-    min: float | None = None
-    max: float | None = None
+    min: Bound = Field(None, description="The lowest value that is inside: a number or a date.")
+    max: Bound = Field(None, description="The highest value that is inside.")
 
     @property
     def bounded(self) -> bool:
@@ -25,7 +35,9 @@ class Range(Section):
     @model_validator(mode="after")
     def _in_order(self) -> Self:
         if self.min is not None and self.max is not None and self.min > self.max:
-            raise ValueError(f"min {self.min:g} is above max {self.max:g}. Swap them.")
+            raise ValueError(
+                f"min {number_text(self.min)} is above max {number_text(self.max)}. Swap them."
+            )
         return self
 
 
@@ -35,9 +47,11 @@ class Condition(Range):
     A missing value meets no range and no set of levels.
     """
 
-    variable: str
-    levels: Names = ()
-    missing: bool | None = None
+    variable: str = Field(description="The column.")
+    levels: Names = Field((), description="The levels that meet the condition.")
+    missing: bool | None = Field(
+        None, description="true asks that the value is missing, and false that it was measured."
+    )
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:

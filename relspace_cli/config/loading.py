@@ -1,6 +1,7 @@
 """From a YAML file and `--set` overrides to a checked config."""
 
 import itertools
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from relspace_cli.tables.text import read_text
 
 MAX_BYTES = 1_000_000
 MAX_VALUES = 200_000  # after aliases are expanded
+_FILE_KEYS = ("path", "file")  # these must reach the file system as they were written
 
 _REQUIRED = {
     "data": "Add a data section with path, outcome and subject.",
@@ -38,10 +40,10 @@ def load_config(path: Path, overrides: Sequence[str] = ()) -> Config:
         raise UserError(_message(error.errors()[0])) from None
 
 
-def _parse(text: str) -> Any:
+def _parse(text: str, key: str = "") -> Any:
     try:
         root = yaml.compose(text, yaml.SafeLoader)
-        return root and _plain(root, itertools.count())
+        return root and _plain(root, itertools.count(), key)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise UserError(
@@ -52,21 +54,26 @@ def _parse(text: str) -> Any:
         raise UserError("this is not a YAML config. Save it as plain text.") from None
 
 
-def _plain(node: yaml.Node, values: Iterator[int]) -> Any:
-    """Scalars stay text until the schema types them: YAML reads the level NO as false."""
+def _plain(node: yaml.Node, values: Iterator[int], key: str | None = None) -> Any:
+    """Scalars stay text until the schema types them: YAML reads the level NO as false.
+
+    Only the value of a `key` can be null. In a list, null is the code or the genotype.
+    """
     if next(values) > MAX_VALUES:
         raise UserError(f"it holds more than the limit of {MAX_VALUES:,} values. Shorten it.")
     if isinstance(node, yaml.ScalarNode):
-        return None if node.tag.endswith(":null") else node.value
+        if key is not None and node.tag.endswith(":null"):
+            return None
+        return node.value if key in _FILE_KEYS else unicodedata.normalize("NFC", node.value)
     if isinstance(node, yaml.SequenceNode):
         return [_plain(item, values) for item in node.value]
     mapping = {}
     for key_node, value in node.value:
-        key = str(_plain(key_node, values))
-        if key in mapping:
+        name = str(_plain(key_node, values))
+        if name in mapping:
             line = key_node.start_mark.line + 1
-            raise UserError(f"line {line} repeats the key {quote(key)}. Keep one of them.")
-        mapping[key] = _plain(value, values)
+            raise UserError(f"line {line} repeats the key {quote(name)}. Keep one of them.")
+        mapping[name] = _plain(value, values, name)
     return mapping
 
 
@@ -80,7 +87,7 @@ def _apply(override: str, settings: dict[str, Any]) -> None:
             settings[section] = {}
         settings = settings[section]
     try:
-        settings[name] = _parse(value)
+        settings[name] = _parse(value, name)
     except UserError as error:
         raise UserError(str(error), f"--set {key}") from None
 

@@ -1,20 +1,16 @@
 """Typed columns, and which of their rows meet a condition."""
 
-import re
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 
 from relspace_cli.config.conditions import Condition, Range
 from relspace_cli.errors import UserError, listing, quote, suggestion
-
-YES_NO = {"1": "yes", "true": "yes", "yes": "yes", "0": "no", "false": "no", "no": "no"}
-
-
-def level_name(text: str) -> str:
-    """1.0 and 1 are one level, since programs write the same code either way."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
+from relspace_cli.tables.levels import YES_NO, fold, is_word, level_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +21,10 @@ class Column:
     kind: Literal["numeric", "nominal", "ordered"]
     values: np.ndarray
     levels: tuple[str, ...] = ()
+    # How the file wrote the column, which code that is to run on the file must know.
+    dated: bool = False  # the numbers are dates, as YYYYMMDD
+    missing_codes: tuple[str, ...] = ()
+    spellings: Mapping[str, str] = field(default_factory=dict)  # other texts, and their levels
 
     @property
     def missing(self) -> np.ndarray:
@@ -38,19 +38,45 @@ class Column:
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, values=self.values[rows])
 
-    def position(self, level: str) -> int:
-        """Where a level, as a config spells it, stands in `levels`."""
+    def find(self, level: str) -> int | None:
+        """Where a level, as a config or another table spells it, stands in `levels`."""
         name = level_name(level.strip())
-        if name in self.levels:
-            return self.levels.index(name)
-        word = YES_NO.get(name.casefold())
-        alike = [i for i, known in enumerate(self.levels) if YES_NO.get(known.casefold()) == word]
-        if word and len(alike) == 1:
-            return alike[0]
-        raise UserError(
-            f"column {quote(self.name)} has no level {quote(level)}. "
-            f"{suggestion(level, self.levels)}"
-        )
+        exact, loose = self._places
+        return exact.get(name, loose.get(fold(name)) if is_word(name) else None)
+
+    @cached_property
+    def _places(self) -> tuple[dict[str, int], dict[str, int]]:
+        """By name, and by name in any case. In a yes/no column, true and 1 are yes as well."""
+        exact = {level: i for i, level in enumerate(self.levels)}
+        folded = list(map(fold, self.levels))
+        count = Counter(folded)
+        loose = {name: i for i, name in enumerate(folded) if count[name] == 1}
+        answers = [YES_NO.get(name) for name in folded]
+        if None not in answers:
+            loose |= {w: answers.index(a) for w, a in YES_NO.items() if answers.count(a) == 1}
+        return exact, loose
+
+    def position(self, level: str) -> int:
+        """As `find`, for a level that must be there."""
+        place = self.find(level)
+        if place is None:
+            raise UserError(
+                f"column {quote(self.name)} has no level {quote(level)}. "
+                f"{suggestion(level, self.levels)}"
+            )
+        return place
+
+    def on_levels(self, levels: Sequence[str]) -> Self:
+        """The same rows, coded by these levels. Any others of the column come after them."""
+        known, others, codes = replace(self, levels=tuple(levels)), [], []
+        for level in self.levels:
+            place = known.find(level)
+            if place is None:
+                place = len(levels) + len(others)
+                others.append(level)
+            codes.append(place)
+        values = np.array([*codes, np.nan])[self.codes]
+        return replace(self, values=values, levels=(*levels, *others))
 
     def among(self, levels: tuple[str, ...]) -> np.ndarray:
         """The rows that hold one of these levels or numbers."""

@@ -1,146 +1,102 @@
-"""Splitting a delimited file into named columns of text."""
+"""From a file of any format to named columns of text."""
 
-import csv
-import io
-import itertools
-from collections import Counter
-from dataclasses import dataclass
+import re
+import unicodedata
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import clevercsv
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
-from relspace_cli.errors import UserError, quote, suggestion
-from relspace_cli.tables.text import read_text
+from relspace_cli.errors import UserError, quote
+from relspace_cli.runtime.console import warn
+from relspace_cli.tables import formats
+from relspace_cli.tables.cells import Cells, TextTable, matching
+from relspace_cli.tables.delimited import Sheet, split_text
+from relspace_cli.tables.limits import MAX_BYTES, MAX_WORKBOOK_BYTES, check_size
+from relspace_cli.tables.text import as_utf8, read_bytes
 
-MAX_BYTES = 2_000_000_000
-MAX_ROWS = 10_000_000
-MAX_COLUMNS = 20_000
-_SAMPLE_LINES = 30
-
-
-@dataclass(frozen=True)
-class Cells:
-    """One column's text: each distinct cell once, and for each row which one it holds."""
-
-    texts: pa.StringArray
-    codes: np.ndarray
-
-    def matching(self, pattern: str) -> np.ndarray:
-        """Which of the distinct texts match a regular expression."""
-        return to_numpy(pc.match_substring_regex(self.texts, pattern).cast(pa.uint8())) > 0
-
-    def first_row(self, among: np.ndarray) -> tuple[int, str]:
-        """The first row (counted from 1) that holds one of the marked texts, and that text."""
-        row = int(np.argmax(among[self.codes]))
-        return row + 1, self.texts[self.codes[row]].as_py()
+_TOTAL = r"(?i)(grand )?(totals?|sum|mean|average):?"
+_ROWS_WORTH_THREADS = 50_000
 
 
-@dataclass(frozen=True)
-class TextTable:
-    path: Path
-    columns: dict[str, Cells]
-    rows: int
-    delimiter: str
-
-    def require(self, name: str, key: str) -> None:
-        """Check that a column named by a config key exists."""
-        if name not in self.columns:
-            raise UserError(
-                f"{key}: {self.path.name} has no column {quote(name)}. "
-                f"{suggestion(name, self.columns)}"
-            )
+def read_table(path: Path, sheet: str | None = None) -> TextTable:
+    """Read a table. Titles, empty rows, unnamed row labels and a row of totals are skipped."""
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix in formats.WORKBOOKS:
+        found = formats.read_workbook(read_bytes(path, MAX_WORKBOOK_BYTES), path, sheet)
+    elif suffix in formats.PARQUET:
+        found = formats.read_parquet(read_bytes(path, MAX_BYTES), path)
+    elif suffix in formats.STATISTICAL:
+        found = formats.read_statistical(read_bytes(path, MAX_BYTES), path, suffix)
+    else:
+        found = split_text(as_utf8(read_bytes(path, MAX_BYTES), path), path)
+    return _assemble(found, path)
 
 
-def to_numpy(array: pa.Array) -> np.ndarray:
-    """Arrow's own `to_numpy` imports pandas, which would add a fifth to a short run."""
-    return np.from_dlpack(array)
+def _assemble(sheet: Sheet, path: Path) -> TextTable:
+    names = [unicodedata.normalize("NFC", name.strip()) for name in sheet.names]
+    count = len(sheet.columns[0]) if sheet.columns else 0
+    check_size(count, len(names), path)
+    columns = _as_cells(sheet, count, path) if count else []
 
+    wanted = np.zeros(count, dtype=bool)
+    for name, cells in zip(names, columns, strict=False):
+        if name and not wanted.all():
+            wanted |= cells.filled
+    if not wanted.any():
+        raise UserError("it has a header but no rows. Save the table again.", path)
+    last = int(np.flatnonzero(wanted)[-1])
+    if wanted.sum() > 2 and (label := _total_label(columns, last)):
+        warn(f"{path.name}: the last row, {quote(label)}, sums up the others and is left out.")
+        wanted[last] = False
+    if not wanted.all():
+        columns = [cells.take(wanted) for cells in columns]
 
-def read_table(path: Path) -> TextTable:
-    """Read a table. Titles above the header, empty rows and unnamed row labels are skipped."""
-    text = read_text(path, MAX_BYTES)
-    lines = list(itertools.islice(io.StringIO(text[:5_000_000], newline=""), _SAMPLE_LINES))
-    sample = "".join(line[:2000].rstrip("\r\n") + "\n" for line in lines)
-    dialect = sample and clevercsv.Detector().detect(sample, delimiters=list(",;\t|"))
-    delimiter = (dialect and dialect.delimiter) or ","
-    names, skipped = _header(lines, delimiter, path)
-    body = memoryview(text.encode())[len("".join(lines[:skipped]).encode()) :]
-    del text
-    parsed = _parse(body, len(names), delimiter, path)
-    if parsed.num_rows > MAX_ROWS:
-        raise UserError(f"it has more than the limit of {MAX_ROWS:,} rows.", path)
-
-    columns = [_cells(column) for column in parsed.columns]
-    filled = [~cells.matching("^$")[cells.codes] for cells in columns]
-    rows = np.flatnonzero(np.logical_or.reduce(filled))
-    if not len(rows):
-        raise UserError("it has a header but no rows.", path)
     named: dict[str, Cells] = {}
-    for position, (name, cells) in enumerate(zip(names, columns, strict=True)):
-        if name in named:
-            raise UserError(f"two columns are named {quote(name)}. Rename one of them.", path)
-        if name:
-            named[name] = Cells(cells.texts, cells.codes[rows])
-        elif position > 0 and filled[position].any():
-            raise UserError(f"column {position + 1} has values but no name. Name it.", path)
-    return TextTable(path, named, len(rows), delimiter)
+    faults = {}
+    for position, (name, cells) in enumerate(zip(names, columns, strict=True), start=1):
+        if not name:
+            if position == 1 or not cells.filled.any():  # row labels, or a trailing separator
+                continue
+            name = f"column {position}"
+            faults[name] = (
+                f"{name} has values but no name. Name it, or list {quote(name)} under data.exclude."
+            )
+        if name in named and not named[name].same_as(cells):
+            faults[name] = (
+                f"two columns are named {quote(name)}, and their values differ. Rename one of "
+                "them, or list the name under data.exclude."
+            )
+        named[name] = cells
+    return TextTable(path, named, int(wanted.sum()), sheet.delimiter, faults)
 
 
-def _header(lines: list[str], delimiter: str, path: Path) -> tuple[list[str], int]:
-    """The column names, and how many lines the header and any title above it take."""
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    try:
-        records = [([cell.strip() for cell in record], reader.line_num) for record in reader]
-    except csv.Error as error:
-        raise UserError(f"this is not a table: {error}. Save it as CSV.", path) from None
-    widest = max((sum(map(bool, record)) for record, _ in records), default=0)
-    if not widest:
-        raise UserError("it is empty.", path)
-    # A title fills a cell or two; the header fills most.
-    start = next(i for i, (record, _) in enumerate(records) if sum(map(bool, record)) > widest / 2)
-    names, skipped = records[start]
-    if len(names) > MAX_COLUMNS:
-        raise UserError(f"it has more than the limit of {MAX_COLUMNS:,} columns.", path)
-    below = [record for record, _ in records[start + 1 :] if any(record)]
-    if Counter(map(len, below)).keys() == {len(names) + 1}:
-        # Either a separator ends each row, or R wrote row names and gave them no heading.
-        names = ["", *names] if any(record[-1] for record in below) else [*names, ""]
-    return names, skipped
+def _as_cells(sheet: Sheet, rows: int, path: Path) -> list[Cells]:
+    def convert(position: int) -> Cells:
+        column, sheet.columns[position] = sheet.columns[position], None  # so that it is freed
+        try:
+            return Cells.of(column)
+        except pa.ArrowException:
+            raise UserError(
+                f"column {quote(sheet.names[position])} holds {quote(column.type)}, not numbers "
+                "or text. Save the table without it.",
+                path,
+            ) from None
+
+    positions = range(len(sheet.columns))
+    if rows < _ROWS_WORTH_THREADS:
+        return list(map(convert, positions))
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        columns = list(pool.map(convert, positions))
+    pa.default_memory_pool().release_unused()
+    return columns
 
 
-def _parse(body: memoryview, width: int, delimiter: str, path: Path) -> pa.Table:
-    names = [str(position) for position in range(width)]
-    ragged = []
-
-    def on_ragged(row: pyarrow.csv.InvalidRow) -> str:
-        if not row.text.replace(delimiter, "").strip():
-            return "skip"
-        ragged.append(row)
-        return "error"
-
-    try:
-        return pyarrow.csv.read_csv(
-            pa.BufferReader(body or b"\n"),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22),
-            pyarrow.csv.ParseOptions(
-                delimiter=delimiter, newlines_in_values=True, invalid_row_handler=on_ragged
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-        )
-    except pa.ArrowInvalid as error:
-        if not ragged:
-            raise UserError(f"this is not a table: {error}. Save it as CSV.", path) from None
-        raise UserError(
-            f"the line {quote(ragged[0].text)} has {ragged[0].actual_columns} cells, and the "
-            f"header {width}. Mend or remove it; a cell that holds {delimiter!r} needs quotes.",
-            path,
-        ) from None
-
-
-def _cells(column: pa.ChunkedArray) -> Cells:
-    encoded = pc.utf8_trim_whitespace(column.combine_chunks()).dictionary_encode()
-    return Cells(encoded.dictionary, to_numpy(encoded.indices))
+def _total_label(columns: list[Cells], row: int) -> str | None:
+    """The label of a row that has a word such as Total, found nowhere above it, then numbers."""
+    filled = ((cells, text) for cells in columns if (text := cells.text(row)))
+    cells, label = next(filled)
+    if not re.fullmatch(_TOTAL, label) or cells.by_row(matching(cells.texts, _TOTAL)).sum() > 1:
+        return None
+    return label if all(re.fullmatch(r"[-+\d.,%\s]+", text) for _, text in filled) else None

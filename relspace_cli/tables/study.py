@@ -1,32 +1,35 @@
 """A table with its roles assigned: outcome, subject, cohort and variables."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
 
 from relspace_cli.config.conditions import Range
 from relspace_cli.config.data import DataConfig
 from relspace_cli.errors import UserError, quote
 from relspace_cli.runtime.console import warn
+from relspace_cli.tables.cells import TextTable
 from relspace_cli.tables.columns import Column
 from relspace_cli.tables.inference import ColumnReader
-from relspace_cli.tables.reading import TextTable, read_table
+from relspace_cli.tables.reading import read_table
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """Every row of a table. `used` marks those to analyse: see `load_study`."""
+    """Every row of a table. `used` marks those to analyse: see `make_study`."""
 
     variables: dict[str, Column]
     outcome: Column
     subjects: np.ndarray  # numbered in the order of their names, so row order does not matter
     cohort: Column  # a single level, "all", if the config names no cohort
     used: np.ndarray
+    left_out: Mapping[str, int] = field(default_factory=dict)  # rows, by the column that they lack
 
     def __len__(self) -> int:
         return len(self.used)
@@ -59,29 +62,51 @@ def config_key(key: str) -> Iterator[None]:
         raise error if error.file else UserError(f"{key}: {error}") from None
 
 
+class DataReader:
+    """Reads the columns of a table as a `data` section says."""
+
+    def __init__(self, table: TextTable, data: DataConfig) -> None:
+        self.table, self.data = table, data
+        self._reader = ColumnReader(table, data.decimal, data.date_format)
+
+    @classmethod
+    def open(cls, data: DataConfig, folder: Path) -> Self:
+        """For the table that a config in `folder` names."""
+        return cls(read_table(folder / Path(data.path).expanduser(), data.sheet), data)
+
+    def variable(self, name: str) -> Column:
+        if name in self.data.ordered:
+            return self._reader.ordered(name, self.data.ordered[name], self._missing(name))
+        if name in self.data.categorical:
+            return self.labels(name)
+        return self._reader.infer(name, self._missing(name))
+
+    def labels(self, name: str) -> Column:
+        return self._reader.nominal(name, self._missing(name))
+
+    def numbers(self, name: str) -> Column:
+        return self._reader.numeric(name, self._missing(name))
+
+    def _missing(self, name: str) -> tuple[str, ...]:
+        if isinstance(self.data.missing, dict):
+            return self.data.missing.get(name, ())
+        return () if name == self.data.subject else self.data.missing  # person 999 is a person
+
+
 def load_study(data: DataConfig, folder: Path) -> Study:
-    """Read the table that a config in `folder` names. Variables come in the order of their names.
+    """Read the table that a config in `folder` names."""
+    study = make_study(DataReader.open(data, folder))
+    pa.default_memory_pool().release_unused()  # the table's text
+    return study
+
+
+def make_study(reader: DataReader) -> Study:
+    """Variables come in the order of their names.
 
     A row is used if it passes `data.where` and has an outcome, a subject and a cohort.
     """
-    table = read_table(folder / Path(data.path).expanduser())
+    table, data, variable, labels = reader.table, reader.data, reader.variable, reader.labels
     _check_names(data, table)
-    reader = ColumnReader(table)
-
-    def missing(name: str) -> tuple[str, ...]:
-        if isinstance(data.missing, dict):
-            return data.missing.get(name, ())
-        return () if name == data.subject else data.missing  # person 999 is a person
-
-    def variable(name: str) -> Column:
-        if name in data.ordered:
-            return reader.ordered(name, data.ordered[name], missing(name))
-        read = reader.nominal if name in data.categorical else reader.infer
-        return read(name, missing(name))
-
-    def labels(name: str) -> Column:
-        return reader.nominal(name, missing(name))
-
     used = np.ones(table.rows, dtype=bool)
     for condition in data.where:
         column = (labels if condition.levels else variable)(condition.variable)
@@ -93,12 +118,15 @@ def load_study(data: DataConfig, folder: Path) -> Study:
     outcome = (variable if isinstance(data.positive, Range) else labels)(data.outcome)
     subject = labels(data.subject) if data.subject else None
     cohort = labels(data.cohort) if data.cohort else None
+    left_out = {}
     for role in filter(None, (outcome, subject, cohort)):
         if lacking := int((used & role.missing).sum()):
             used &= ~role.missing
             if not used.any():
                 raise UserError(f"column {quote(role.name)} has no values.", table.path)
-            warn(f"{lacking:,} rows have no value for {quote(role.name)} and are left out.")
+            rows, verb = ("1 row has", "is") if lacking == 1 else (f"{lacking:,} rows have", "are")
+            warn(f"{rows} no value for {quote(role.name)} and {verb} left out.")
+            left_out[role.name] = lacking
 
     names = sorted(table.columns.keys() - {data.outcome, data.subject, data.cohort, *data.exclude})
     return Study(
@@ -107,6 +135,7 @@ def load_study(data: DataConfig, folder: Path) -> Study:
         subjects=subject.codes if subject else np.arange(table.rows),
         cohort=cohort or Column("cohort", "nominal", np.zeros(table.rows), ("all",)),
         used=used,
+        left_out=left_out,
     )
 
 
@@ -121,6 +150,8 @@ def _check_names(data: DataConfig, table: TextTable) -> None:
         "ordered": data.ordered,
         "missing": data.missing if isinstance(data.missing, dict) else (),
     }
+    if data.subject and data.subject.casefold() == "none" and data.subject not in table.columns:
+        raise UserError("data.subject: write null, not none, if every row is a different person.")
     for key, names in named.items():
         for name in filter(None, names):
             table.require(name, f"data.{key}")

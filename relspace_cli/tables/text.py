@@ -1,5 +1,7 @@
-"""Turning a file into text."""
+"""Turning a file into bytes, and bytes into text."""
 
+import gzip
+import zlib
 from pathlib import Path
 
 import charset_normalizer
@@ -9,15 +11,32 @@ from relspace_cli.errors import UserError
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
-def read_text(path: Path, max_bytes: int) -> str:
-    """The text of a file saved as UTF-8, UTF-16 or Windows-1252."""
+def read_bytes(path: Path, max_bytes: int) -> bytes:
+    """A file's content, unpacked if its name ends in .gz."""
     try:
-        if path.stat().st_size > max_bytes:
-            raise UserError(f"it is larger than the limit of {max_bytes / 1e6:,.0f} MB.", path)
-        content = path.read_bytes()
+        if path.stat().st_size <= max_bytes:
+            with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as stream:
+                content = stream.read(max_bytes + 1)
+            if len(content) <= max_bytes:
+                return content
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise UserError("this is not a whole gzip file. Copy or pack it again.", path) from None
     except OSError as error:
         raise UserError(f"cannot read it: {error.strerror}. Check the path.", path) from None
-    match = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=9).best()
-    if match is None or "\0" in str(match)[:4096]:
+    raise UserError(f"it is larger than the limit of {max_bytes / 1e6:,.0f} MB.", path)
+
+
+def as_utf8(content: bytes, path: Path) -> bytes:
+    """Text saved as UTF-8, UTF-16 or Windows-1252, in UTF-8 with no byte-order mark."""
+    match = charset_normalizer.from_bytes(
+        content, cp_isolation=ENCODINGS, threshold=9, preemptive_behaviour=False
+    ).best()
+    if match is not None and (match.bom or match.encoding != "utf_8"):
+        content = str(match).removeprefix("\ufeff").encode()
+    if match is None or content[:4096].count(0) > 8:
         raise UserError("this is not a text file. Save it as UTF-8 text or CSV.", path)
-    return str(match).removeprefix("\ufeff")
+    return content
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    return as_utf8(read_bytes(path, max_bytes), path).decode()
