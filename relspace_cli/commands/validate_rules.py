@@ -1,33 +1,111 @@
 """`relspace validate-rules`."""
 
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+
 from relspace_cli.commands.cohort import Cohort
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.commands.rule_sources import mined_rules, written_rules
+from relspace_cli.errors import UserError, quote, suggestion
+from relspace_cli.evidence.dossier import Dossier, Material, gather_evidence
+from relspace_cli.evidence.rows import Rows
+from relspace_cli.reports.evidence.files import evidence_document, evidence_tables, run_summary
+from relspace_cli.reports.evidence.terminal import show_evidence
 from relspace_cli.reports.optimality import optimality_document, optimality_files, show_optimality
 from relspace_cli.reports.validation import show_validation, validation_document, validation_files
 from relspace_cli.rules.optimality import Optimality, check_optimality
 from relspace_cli.rules.rule import Rule
-from relspace_cli.rules.validation import validate
+from relspace_cli.rules.validation import TestedRule, validate
+from relspace_cli.runtime.console import warn
+from relspace_cli.tables.columns import Column
 from relspace_cli.tables.split import Part
+from relspace_cli.tables.study import DataReader, config_key
+
+_FIGURE = re.compile(r"((rule-card|forest)-[RW]\d+|rivals|rivals-tree|stability)\.png")
 
 
 def run(experiment: Experiment) -> None:
     settings = experiment.config.validation
     cohort = Cohort.open(experiment, settings.prespecified)
+    material = _material(experiment, cohort)
     if settings.rules:
-        rules = written_rules(settings.rules, cohort.study)
+        rules, search = written_rules(settings.rules, cohort.study), None
     else:
-        rules = mined_rules(experiment.out / "rules.json", cohort)
+        path = experiment.out / "rules.json"
+        rules, search = mined_rules(path, cohort), json.loads(path.read_bytes())
+    _check_refit(settings.refit, rules, cohort)
     tested = validate(rules, cohort.study, cohort.events, cohort.parts)
-
+    dossier = gather_evidence(tested, material, experiment.config, experiment.runner)
     optimality = _other_ranges(experiment, cohort, rules)
 
     record = cohort.record()
-    result = validation_document(tested) | optimality_document(optimality) | record
-    files = validation_files(tested) | optimality_files(optimality)
+    learning = cohort.parts == Part.learning
+    cohorts = [name for name, rows in material.table.cohorts.items() if (rows & learning).any()]
+    summary = run_summary(tested, cohorts, record["parts"], search)
+    evidence = evidence_document(dossier)
+    result = validation_document(tested) | {"summary": summary, "evidence": evidence}
+    result |= optimality_document(optimality) | record
+    files = validation_files(tested) | evidence_tables(evidence, summary)
+    files |= _figures(dossier, tested, experiment.out) | optimality_files(optimality)
     experiment.save(files | {"validation.json": experiment.document(result)})
     show_validation(tested, record["parts"])
+    show_evidence(dossier)
     show_optimality(optimality)
+
+
+def _material(experiment: Experiment, cohort: Cohort) -> Material:
+    """A confounder or a filter may be a column that `data.exclude` keeps out of the search."""
+    data, settings, study = experiment.config.data, experiment.config.validation, cohort.study
+    columns = study.variables | ({data.cohort: study.cohort} if data.cohort else {})
+    named = [*settings.confounders, *(condition.variable for condition in settings.within)]
+    if excluded := [name for name in named if name in data.exclude]:
+        reader = DataReader.open(data, experiment.config_path.parent)
+        columns |= {name: reader.variable(name) for name in excluded}
+
+    def column(name: str) -> Column:
+        if name not in columns:
+            choices = [*columns, *data.exclude]
+            raise UserError(
+                f"{quote(name)} is not among the variables. {suggestion(name, choices)}"
+            )
+        return columns[name]
+
+    with config_key("validate.confounders"):
+        confounders = [column(name) for name in settings.confounders]
+    within = None
+    if settings.within:
+        with config_key("validate.within"):
+            within = np.all([column(x.variable).meets(x) for x in settings.within], axis=0)
+            if not np.isin(cohort.parts[within], [Part.validation, Part.replication]).any():
+                raise UserError("no held-out row passes the filter. Widen it.")
+    return Material(Rows(study, cohort.events), cohort.parts, within, confounders)
+
+
+def _check_refit(name: str | None, rules: dict[str, Rule], cohort: Cohort) -> None:
+    variables = cohort.study.variables
+    if name is None:
+        return
+    if name not in variables:
+        raise UserError(
+            f"validate.refit: {quote(name)} is not a variable. {suggestion(name, variables)}"
+        )
+    if all(part.variable != name for rule in rules.values() for part in rule.conditions):
+        warn(f"validate.refit: no rule uses {quote(name)}, so nothing is refitted.")
+
+
+def _figures(dossier: Dossier, tested: list[TestedRule], out: Path) -> dict[str, bytes | None]:
+    """This run's figures, and None for those that an earlier run left."""
+    figures: dict[str, bytes | None] = {
+        path.name: None for path in out.glob("*.png") if _FIGURE.fullmatch(path.name)
+    }
+    if dossier.detailed:
+        from relspace_cli.reports.evidence.figures import evidence_figures
+
+        figures |= evidence_figures(dossier, tested)
+    return figures
 
 
 def _other_ranges(

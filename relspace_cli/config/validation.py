@@ -4,12 +4,12 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from relspace_cli.config.base import Section
+from relspace_cli.config.base import Names, Section
 from relspace_cli.config.conditions import Condition
 
 
 class WrittenRule(Section):
-    conditions: tuple[Condition, ...]
+    conditions: tuple[Condition, ...] = Field(description="What a row must meet to be in the rule.")
 
     @model_validator(mode="after")
     def _one_condition_per_variable(self) -> Self:
@@ -23,8 +23,28 @@ class WrittenRule(Section):
 
 
 class ValidateConfig(Section):
-    prespecified: bool = False
-    rules: tuple[WrittenRule, ...] = ()
+    prespecified: bool = Field(
+        False, description="The rules below were fixed before seeing the data, so use all rows."
+    )
+    rules: tuple[WrittenRule, ...] = Field((), description="Rules to test in place of mined ones.")
+    confounders: Names = Field((), description="Columns to adjust each rule's odds ratio for.")
+    within: tuple[Condition, ...] = Field(
+        (), description="A filter, such as a season, inside which the rules are tested again."
+    )
+    refit: str | None = Field(
+        None, description="A variable whose range is fitted anew in each cohort. Exploratory."
+    )
+    detailed: int = Field(
+        3,
+        ge=0,
+        le=20,
+        description="How many rules, from the first, get figures, models, rivals and stability.",
+    )
+    regression: bool = Field(True, description="Fit logistic models to the rules' conditions.")
+    rivals: bool = Field(True, description="Compare with logistic models, CART and variants.")
+    resamples: int = Field(
+        50, ge=0, le=10_000, description="Halves of the subjects to search again, for stability."
+    )
     optimality: int = Field(
         1, ge=0, description="How many rules, from the first, get the check of other ranges."
     )

@@ -19,10 +19,10 @@ _WORDS = {True: "yes", False: "no", None: "-"}
 
 
 def validation_document(tested: Sequence[TestedRule]) -> dict[str, Any]:
-    return {"verdict": _verdict(tested), "rules": [_rule_entry(rule) for rule in tested]}
+    return {"verdict": _verdict(tested), "rules": [rule_entry(rule) for rule in tested]}
 
 
-def _rule_entry(tested: TestedRule) -> dict[str, Any]:
+def rule_entry(tested: TestedRule) -> dict[str, Any]:
     conditions = zip(tested.rule.conditions, tested.supported, tested.conditions, strict=True)
     return {
         "id": tested.id,

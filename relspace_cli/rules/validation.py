@@ -40,7 +40,7 @@ class TestedRule:
 
     @property
     def validated(self) -> bool | None:
-        return self.validation and self.validation.status == "passed"
+        return self.validation.status == "passed" if self.validation else None
 
     @property
     def replicated(self) -> bool | None:
@@ -50,7 +50,7 @@ class TestedRule:
 
     @property
     def supported(self) -> list[bool | None]:
-        return [verdict and verdict.status == "passed" for verdict in self.conditions]
+        return [verdict.status == "passed" if verdict else None for verdict in self.conditions]
 
 
 def validate(

@@ -6,6 +6,7 @@ freedom, and p is the larger of that test's and the exact one's.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -24,6 +25,18 @@ class Sample:
     events: np.ndarray
     subjects: np.ndarray
     cohorts: np.ndarray
+
+    @cached_property
+    def repeated(self) -> bool:
+        return bool(np.bincount(self.subjects).max(initial=0) > 1)
+
+    @cached_property
+    def stays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A stay is one subject in one cohort: each row's, then each stay's subject and cohort."""
+        span = self.cohorts.max(initial=0) + 1
+        keys, stay = np.unique(self.subjects * span + self.cohorts, return_inverse=True)
+        subject, cohort = (np.unique(x, return_inverse=True)[1] for x in divmod(keys, span))
+        return stay, subject, cohort
 
     def take(self, rows: np.ndarray) -> "Sample":
         return Sample(self.events[rows], self.subjects[rows], self.cohorts[rows])
@@ -44,6 +57,8 @@ class Comparison:
     odds_ratio_ci: Interval | None
     within_cohort_risk: float  # Mantel and Haenszel's relative risk
     within_cohort_risk_ci: Interval | None
+    log_risk: float  # of the last ratio, and finite even when a cell is empty
+    log_risk_error: float  # its standard error, widened for the degrees of freedom
     chi2: float
     chi2_clustered: float
     design_effect: float
@@ -65,7 +80,7 @@ def compare(sample: Sample, inside: np.ndarray) -> Comparison:
         variances[3] = variances[1]
 
     subjects = stays.subject_count(inside=True)
-    repeated = len(stays.by_subject) < len(inside)
+    repeated = sample.repeated
     untestable = _untestable(totals, min(subjects, stays.subject_count(inside=False)), repeated)
     log_p = 0.0 if untestable else log_exact_tail(stays.by_cohort)
     quantile, degrees, design_effect = Z_95, None, 1.0
@@ -76,7 +91,7 @@ def compare(sample: Sample, inside: np.ndarray) -> Comparison:
         quantile = special.stdtrit(degrees, 0.975)
         variance = _jackknife(without[:, 4] / without[:, 5])
         design_effect = max(1.0, variance * totals[5] ** 2 / totals[8])
-        t = totals[4] / totals[5] / np.sqrt(max(variance, 1e-30))
+        t = totals[4] / totals[5] / np.sqrt(np.maximum(variance, 1e-30))
         log_p = max(log_p, log_t_tail(t, degrees))
 
     intervals = [
@@ -97,6 +112,8 @@ def compare(sample: Sample, inside: np.ndarray) -> Comparison:
         odds_ratio_ci=intervals[2],
         within_cohort_risk=float(estimates[3]),
         within_cohort_risk_ci=intervals[3],
+        log_risk=np.nan if untestable else float(np.log(centres[3])),
+        log_risk_error=np.nan if untestable else float(np.sqrt(variances[3]) * quantile / Z_95),
         chi2=contingency.chi2(cells),
         chi2_clustered=contingency.chi2(cells) / design_effect,
         design_effect=float(design_effect),
@@ -105,6 +122,34 @@ def compare(sample: Sample, inside: np.ndarray) -> Comparison:
         untestable=untestable,
         vs_population=contingency.versus_population(cells),
     )
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def lift_ratio(sample: Sample, one: np.ndarray, other: np.ndarray) -> tuple[float, Interval | None]:
+    """The lift of one group of rows over that of another, which it may overlap.
+
+    There is no interval if either group's events come from a handful of subjects.
+    """
+    stay, subject, _ = sample.stays
+
+    def by_subject(values: np.ndarray) -> np.ndarray:
+        return np.bincount(subject[stay], values)
+
+    counts = np.array(
+        [by_subject(x) for x in (one & sample.events, one, other & sample.events, other)]
+    )
+    signs, totals = np.array([1, -1, -1, 1]), counts.sum(axis=1)
+    ratio = float(totals[0] * totals[3] / (totals[1] * totals[2]))
+    if np.count_nonzero(counts, axis=1).min() < MIN_CLUSTERS:
+        return ratio, None
+    variance = float(_jackknife(signs @ np.log(totals[:, None] - counts)))
+    residuals, weights = sample.events - sample.events.mean(), one / totals[1] - other / totals[3]
+    correlation = within_subject_correlation(
+        *map(by_subject, (np.ones(len(one)), residuals, residuals**2))
+    )
+    degrees = effective_degrees(correlation, by_subject(weights), by_subject(weights**2))
+    quantile = special.stdtrit(max(1.0, float(degrees)), 0.975)
+    return ratio, contingency.interval(ratio, ratio, variance, quantile)
 
 
 def _untestable(totals: np.ndarray, fewest_subjects: int, repeated: bool) -> str | None:
@@ -159,12 +204,9 @@ class _Stays:
     """The 2 x 2 table of each subject in each cohort."""
 
     def __init__(self, sample: Sample, inside: np.ndarray) -> None:
-        span = sample.cohorts.max(initial=0) + 1
-        keys, stay = np.unique(sample.subjects * span + sample.cohorts, return_inverse=True)
-        cell = 2 * ~inside + ~sample.events
-        self.cells = np.bincount(4 * stay + cell, minlength=4 * len(keys)).reshape(-1, 4) * 1.0
-        self.subject = np.unique(keys // span, return_inverse=True)[1]
-        self.cohort = np.unique(keys % span, return_inverse=True)[1]
+        stay, self.subject, self.cohort = sample.stays
+        cell = 4 * stay + 2 * ~inside + ~sample.events
+        self.cells = np.bincount(cell, minlength=4 * len(self.subject)).reshape(-1, 4) * 1.0
         self.by_cohort = _sum_by(self.cohort, self.cells)
         self.by_subject = _sum_by(self.subject, self.cells)
 
@@ -179,11 +221,6 @@ class _Stays:
         return _sum_by(self.subject, _terms(whole) - _terms(whole - self.cells))
 
     def degrees_of_freedom(self) -> float:
-        """One less than the effective number of subjects, from their shares of the variance.
-
-        The shares assume one correlation between any two rows of a subject, estimated from the
-        residuals (Imbens and Kolesar 2016).
-        """
         whole = self.by_cohort[self.cohort]
         share = whole[:, :2].sum(1) / whole.sum(1)
         sides = whole.reshape(-1, 2, 2)
@@ -194,10 +231,24 @@ class _Stays:
             np.bincount(self.subject, (self.cells * values).sum(1))
             for values in (1, residual, residual**2, contrast, contrast**2)
         )
-        covariance = (residuals**2 - squares).sum() / (rows * (rows - 1)).sum()
-        correlation = np.clip(covariance / max(squares.sum() / rows.sum(), 1e-12), 0, 1)
-        shares = correlation * contrasts**2 + (1 - correlation) * contrast_squares
-        return float(max(1, shares.sum() ** 2 / max((shares**2).sum(), 1e-30) - 1))
+        correlation = within_subject_correlation(rows, residuals, squares)
+        return max(1.0, float(effective_degrees(correlation, contrasts, contrast_squares)))
+
+
+def within_subject_correlation(rows: np.ndarray, sums: np.ndarray, squares: np.ndarray) -> float:
+    """From each subject's number of rows, sum of residuals and sum of their squares."""
+    covariance = (sums**2 - squares).sum() / max((rows * (rows - 1)).sum(), 1)
+    return float(np.clip(covariance / max(squares.sum() / rows.sum(), 1e-12), 0, 1))
+
+
+def effective_degrees(correlation: float, sums: np.ndarray, squares: np.ndarray) -> np.ndarray:
+    """One less than the effective number of subjects, from their shares of an estimate's variance.
+
+    `sums` and `squares` total the weights that the estimate gives to each subject's rows, any two
+    of which are taken to have the same correlation (Imbens and Kolesar 2016).
+    """
+    shares = correlation * sums**2 + (1 - correlation) * squares
+    return shares.sum(axis=0) ** 2 / np.maximum((shares**2).sum(axis=0), 1e-300) - 1
 
 
 def _sum_by(group: np.ndarray, values: np.ndarray) -> np.ndarray:

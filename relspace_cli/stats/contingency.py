@@ -39,12 +39,12 @@ def log_variances(cells: np.ndarray) -> np.ndarray:
     """The variances of the logs of `ratios`. The lift's allows for the rule being part of all."""
     a, b, c, d = cells
     relative_risk = 1 / a - 1 / (a + b) + 1 / c - 1 / (c + d)
-    lift = 1 / a - 1 / (a + b) - 1 / (a + c) + 1 / cells.sum()
+    lift = 1 / a - 1 / (a + b) - 1 / (a + c) - 1 / cells.sum() + 2 * a / ((a + b) * (a + c))
     return np.array([max(lift, 0), relative_risk, (1 / cells).sum()])
 
 
 def interval(ratio: float, centre: float, log_variance: float, quantile: float = Z_95) -> Interval:
-    """Around the ratio of the `filled` table, and open-ended where the real one is 0 or infinite."""
+    """Around the ratio of the `filled` table, open-ended where the real one is 0 or infinite."""
     spread = np.exp(min(quantile * np.sqrt(log_variance), 300))
     return float(min(centre / spread, ratio)), float(max(centre * spread, ratio))
 

@@ -1,0 +1,72 @@
+"""`relspace screen-variables`."""
+
+from dataclasses import replace
+
+from relspace_cli.commands.cohort import Cohort
+from relspace_cli.commands.experiment import Experiment
+from relspace_cli.errors import UserError
+from relspace_cli.evidence.rows import Rows
+from relspace_cli.evidence.screening import screen
+from relspace_cli.reports.evidence.screening import (
+    screening_document,
+    screening_tables,
+    show_screening,
+)
+from relspace_cli.rules.chance import SIGNAL_SHUFFLES, SignalPoint, Trial, check_chance
+from relspace_cli.rules.mining import prepare
+from relspace_cli.runtime.tasks import Interrupted
+from relspace_cli.stats.shuffling import OutcomeShuffler
+from relspace_cli.tables.events import check_variables
+from relspace_cli.tables.split import Part
+
+
+def run(experiment: Experiment) -> None:
+    config, cohort = experiment.config, Cohort.open(experiment)
+    learning = Rows(*cohort.part(Part.learning))
+    if learning.events.all() or not learning.events.any():
+        raise UserError(
+            f"the outcome has only one class in the {len(learning):,} learning rows. "
+            "Lower split.validation_fraction, or choose another split.learn_cohort."
+        )
+    if not learning.variables:
+        raise UserError("no column is left to be a variable. Shorten data.exclude.")
+    refused = _refused(learning)
+    signal, figure = _signal(experiment, _without(learning, refused))
+    screening = screen(learning, config.screen, config.seed, experiment.runner)
+
+    record = cohort.record()
+    document = screening_document(screening, signal, refused)
+    files = screening_tables(document) | {"screening-signal-intensity.png": figure}
+    experiment.save(files | {"screening.json": experiment.document(document | record)})
+    show_screening(screening, refused, record["parts"]["learning"])
+
+
+def _refused(learning: Rows) -> dict[str, str]:
+    """What `mine-rules` would stop at. Finding these is part of the job here, so go on."""
+    reasons = {}
+    for name, column in learning.variables.items():
+        try:
+            check_variables(replace(learning.study, variables={name: column}), learning.events)
+        except UserError as error:
+            reasons[name] = str(error)
+    return reasons
+
+
+def _without(rows: Rows, names: dict[str, str]) -> Rows:
+    kept = {name: column for name, column in rows.variables.items() if name not in names}
+    return Rows(replace(rows.study, variables=kept), rows.events)
+
+
+def _signal(experiment: Experiment, learning: Rows) -> tuple[list[SignalPoint], bytes | None]:
+    config, sample = experiment.config, learning.sample
+    if not (config.screen.signal_intensity and learning.variables):
+        return [], None
+    from relspace_cli.reports.rule_figures import signal_intensity
+
+    layout, search = prepare(learning.study, learning.events, config.rules, config.seed)
+    shuffler = OutcomeShuffler(sample.subjects, sample.cohorts)
+    trial = Trial(layout, sample.events, shuffler, search.objective, config.seed)
+    chance = check_chance(trial, SIGNAL_SHUFFLES, experiment.runner, lambda: False)
+    if not chance.complete:
+        raise Interrupted
+    return chance.signal, signal_intensity(chance.signal, search.objective)

@@ -1,0 +1,26 @@
+"""The `screen` section."""
+
+from pydantic import Field
+
+from relspace_cli.config.base import Section
+
+
+class ScreenConfig(Section):
+    permutations: int = Field(
+        199,
+        ge=19,
+        le=10_000,
+        description="Shuffles of the outcome that each variable's best range is compared with.",
+    )
+    max_groups: int = Field(
+        5, ge=2, le=20, description="The most groups into which a tree may cut one variable."
+    )
+    redundant_above: float = Field(
+        0.8,
+        gt=0,
+        le=1,
+        description="Two variables are redundant if their association is at least this strong.",
+    )
+    signal_intensity: bool = Field(
+        True, description="Draw the signal intensity graph, which takes about 120 quick searches."
+    )

@@ -1,0 +1,1 @@
+"""The evidence around a rule: screening before the search, and the checks after it."""

@@ -1,0 +1,1 @@
+"""The results of `screen-variables`, and the evidence that `validate-rules` adds."""

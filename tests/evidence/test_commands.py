@@ -1,0 +1,158 @@
+"""`screen-variables`, and the evidence in `validate-rules`, as a user runs them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+
+from tests.evidence.tables import cohort_table
+
+DATA = {"path": "table.csv", "outcome": "sick", "subject": "person", "cohort": "site"}
+YOUNG, NO_NET = {"variable": "age", "max": 20}, {"variable": "net", "levels": ["no"]}
+QUICK = {"resamples": 4, "optimality": 0}
+
+
+def prepare(project, table, data=(), **sections):
+    table.to_csv(project.folder / "table.csv", index=False)
+    return project.configure(data=DATA | dict(data), **sections)
+
+
+def read(project, name):
+    return pd.read_csv(project.folder / "results/study" / name)
+
+
+def written(project):
+    return {path.name: path.read_bytes() for path in (project.folder / "results/study").iterdir()}
+
+
+def test_screening_reads_learning_rows_only_at_any_number_of_jobs(project):
+    table = cohort_table()
+    table["=copy $x$"] = table.sick
+    table["label"] = [f"visit {i}" for i in range(len(table))]
+    table["constant"], table["empty"] = 1, np.nan
+    table["months"] = 12 * table.age
+    config = prepare(project, table, split={"learn_cohort": "north"})
+    shown = project.run("screen-variables", config, "--jobs", 1).stdout
+    assert "Possible leak" in shown
+    assert "'label' is an identifier" in shown
+    assert "Constant or empty: 'constant', 'empty'" in shown
+    result, first = project.result("screening.json"), written(project)
+    assert [sorted(group) for group in result["correlation"]["groups"]] == [["age", "months"]]
+    assert len(result["signal_intensity"]) == 5
+    assert read(project, "screening-leaks.csv").variable.tolist() == ["'=copy $x$"]
+    assert set(read(project, "screening-numeric.csv").rows) == {result["parts"]["learning"]["rows"]}
+
+    south = table.site == "south"
+    table.loc[south, ["sick", "age"]] = table.loc[south, ["sick", "age"]].to_numpy()[::-1]
+    table.to_csv(project.folder / "table.csv", index=False)
+    project.run("screen-variables", config, "--jobs", 2)
+    assert [name for name, now in written(project).items() if now != first[name]] == [
+        "screening.json"
+    ]
+
+
+def test_mined_rules_get_all_their_evidence_and_it_can_be_switched_off(project):
+    table = cohort_table(people=600)
+    settings = {"confounders": ["weight", "blood"], "within": [{"variable": "season", "min": 3}]}
+    sections = {"split": {"learn_cohort": "north"}, "rules": {"permutations": 0}}
+    data = {"exclude": ["weight", "season"]}
+    config = prepare(project, table, data, validate=settings | QUICK | {"refit": "age"}, **sections)
+    project.run("mine-rules", config)
+    shown = project.run("validate-rules", config, "--jobs", 1).stdout
+    assert "Exploratory refit in south" in shown
+    assert len(shown.splitlines()) < 70
+    first, result = written(project), project.result("validation.json")
+    figures = {
+        "rule-card-R1.png",
+        "forest-R1.png",
+        "rivals.png",
+        "rivals-tree.png",
+        "stability.png",
+    }
+    assert all(first[name].startswith(b"\x89PNG") for name in figures)
+    assert result["summary"]["validated"] == sum(rule["validated"] for rule in result["rules"]) > 0
+
+    table["part"] = read(project, "split.csv").part
+    held_out = table[table.part == "validation"]
+    rules = [
+        rule["text"].replace("= no", "== 'no'") for rule in result["rules"] if rule["validated"]
+    ]
+    covered = held_out.query(rules[0]) if len(rules) == 1 else pytest.fail("expected one rule")
+    whole = read(project, "rule-sets.csv").iloc[0]
+    assert whole.coverage == approx(covered.sick.sum() / held_out.sick.sum())
+    assert whole.lift == approx(covered.sick.mean() / held_out.sick.mean())
+    assert read(project, "validation-within.csv").rows[0] == (held_out.season >= 3).sum()
+    assert read(project, "adjusted.csv").unknown[0] == held_out.weight.isna().sum()
+    assert read(project, "rivals-tree.csv")["size"][0] == len(held_out)
+
+    project.run("validate-rules", config, "--jobs", 2)
+    assert written(project) == first
+
+    project.configure(data=DATA | data, validate={"detailed": 0, "optimality": 0}, **sections)
+    project.run("validate-rules", config)
+    gone = first.keys() - written(project).keys()
+    assert gone >= figures | {"regression.csv", "rivals-logistic.csv", "stability.csv", "refit.csv"}
+    assert project.result("validation.json")["rules"] == result["rules"]
+
+
+def test_awkward_rules_get_a_stated_outcome(project):
+    table = cohort_table()
+    table["clinic"] = np.where((table.site == "north") & (table.person % 3 == 0), "$far$", "near")
+    table["gene"] = np.where(table.person < 6, "rare", "common")
+    table["village"] = np.where(table.person % 5 == 1, "hill", "plain")
+    table.loc[table.gene == "rare", "sick"] = 1
+    table.loc[(table.village == "hill") & (table.person > 40), "sick"] = 0
+    table["fever"] = np.where((table.sick == 1) & (table.season == 1), "high", "none")
+    conditions = {
+        "nobody": [{"variable": "age", "min": 500}, NO_NET],
+        "separated": [{"variable": "fever", "levels": ["high"]}, NO_NET],
+        "one cohort": [{"variable": "clinic", "levels": ["$far$"]}, YOUNG],
+        "handful": [{"variable": "gene", "levels": ["rare"]}],
+        "few with events": [{"variable": "village", "levels": ["hill"]}],
+    }
+    rules = [{"conditions": x} for x in conditions.values()]
+    settings = QUICK | {"rules": rules, "detailed": 4, "confounders": "net", "refit": "age"}
+    done = project.run("validate-rules", prepare(project, table, validate=settings))
+    assert "RuntimeWarning" not in done.stderr
+    result = project.result("validation.json")
+    nobody, separated, one_cohort, handful, few = result["rules"]
+    evidence = result["evidence"]["rules"]
+    assert (nobody["validated"], nobody["validation"]["untestable"]) == (False, "no row meets it")
+    assert evidence["W1"]["places"][0]["card"]["lift"] is None
+    assert separated["validated"]
+    assert "separation" in evidence["W2"]["regression"]["final"][1]["note"]
+    assert one_cohort["cohorts"]["south"]["status"] == "not_evaluable"
+    assert evidence["W3"]["heterogeneity"] == {
+        "cohorts": 1,
+        "q": None,
+        "p": None,
+        "i_squared": None,
+    }
+    assert not handful["validated"]
+    assert not few["validated"]
+    assert "W4 could not be tested: fewer than 5 subjects" in done.stdout
+    assert "W5 rests on few subjects" in done.stdout
+
+
+def test_prespecified_rules_have_no_rivals(project):
+    settings = QUICK | {"prespecified": True, "rules": [{"conditions": [YOUNG, NO_NET]}]}
+    done = project.run("validate-rules", prepare(project, cohort_table(), validate=settings))
+    assert "No rivals or stability" in done.stdout
+    assert set(read(project, "regression.csv").rows) == {2400}
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ({"confounders": "wieght"}, "validate.confounders: 'wieght' is not among"),
+        ({"within": [{"variable": "season", "min": 9}]}, "validate.within: no held-out row"),
+        ({"within": [{"variable": "net", "min": 1}]}, "validate.within: column 'net' holds"),
+        ({"refit": "agee"}, "Did you mean 'age'?"),
+    ],
+)
+def test_bad_settings_are_named(project, setting, message):
+    config = prepare(
+        project, cohort_table(), validate=setting | {"rules": [{"conditions": [YOUNG]}]}
+    )
+    assert message in project.run("validate-rules", config, code=2).stderr
+    assert not (project.folder / "results").exists()

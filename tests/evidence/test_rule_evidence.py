@@ -1,0 +1,139 @@
+import numpy as np
+import pytest
+from pytest import approx
+from sklearn.tree import DecisionTreeClassifier
+
+from relspace_cli.config.conditions import Condition
+from relspace_cli.config.rules import RulesConfig
+from relspace_cli.evidence.cards import distribution, rule_card
+from relspace_cli.evidence.replication import heterogeneity, refit
+from relspace_cli.evidence.rivals import find_rivals
+from relspace_cli.evidence.stability import Resampling, check_stability
+from relspace_cli.evidence.tree import MIN_CHI2, grow_tree
+from relspace_cli.rules.mining import prepare
+from relspace_cli.rules.rule import Rule
+from relspace_cli.runtime.tasks import Runner
+from relspace_cli.stats.comparison import Sample, compare, lift_ratio
+from tests.evidence.tables import RULE, cohort_table, rows_of
+
+
+def test_card_matches_a_direct_count():
+    table = cohort_table()
+    card = rule_card(RULE, rows_of(table))
+    inside, wider = table.query("age <= 20 and net == 'no'"), table.query("net == 'no'")
+    age = card.conditions[0]
+    assert age.loss == approx((wider.sick.mean() - inside.sick.mean()) / table.sick.mean())
+    assert age.size_gain == len(wider) - len(inside)
+    assert age.coverage == approx(table.query("age <= 20").sick.sum() / table.sick.sum())
+    assert card.residual_lift == approx(card.lift + age.loss + card.conditions[1].loss)
+    events = inside.groupby("person").sick.sum()
+    assert events.nlargest(card.subjects_with_half).sum() >= events.sum() / 2
+    assert events.nlargest(card.subjects_with_half - 1).sum() < events.sum() / 2
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        Condition(variable="weight", min=45.5),
+        Condition(variable="season", max=2),
+        Condition(variable="house", levels=("h7", "h31")),
+        Condition(variable="weight", missing=False),
+    ],
+)
+def test_distribution_accounts_for_every_row(condition):
+    table = cohort_table()
+    table["house"] = "h" + (table.person % 40).astype(str)
+    column = rows_of(table).variables[condition.variable]
+    bars = distribution(condition, column)
+    assert sum(bars.rows) + bars.missing == len(table)
+    assert sum(bars.meeting) == column.meets(condition).sum()
+    assert set(condition.levels) <= set(bars.levels or ())
+
+
+def test_tree_leaves_are_scikit_learns():
+    table = cohort_table(people=600)[["person", "site", "sick", "age", "season", "weight"]]
+    table.loc[table.weight.isna() & (table.person % 2 == 0), "sick"] = 1
+    table.loc[table.weight > 62, "sick"] = 1
+    rows, values = rows_of(table), table[["age", "season", "weight"]]
+    alpha = 2 * rows.events.var() * MIN_CHI2 / len(table)
+    model = DecisionTreeClassifier(max_depth=3, min_samples_leaf=50, ccp_alpha=alpha)
+    leaf = model.fit(values, table.sick).apply(values)
+    leaves = [node for node in grow_tree(rows, 3, 50) if node.leaf]
+    assert any("missing" in str(node) for node in leaves)
+    found = {tuple(np.flatnonzero(node.rows(rows.variables))) for node in leaves}
+    assert found == {tuple(np.flatnonzero(leaf == number)) for number in np.unique(leaf)}
+
+
+def rivals_of(rule, learning, held_out):
+    objective = prepare(learning.study, learning.events, RulesConfig(), 0)[1].objective
+    return find_rivals({"W1": rule}, learning, held_out, objective, 0, Runner())
+
+
+def test_rivals_are_chosen_on_learning_rows_and_expose_a_poor_rule():
+    learning, held_out = rows_of(cohort_table(1)), rows_of(cohort_table(2))
+    poor = Rule((RULE.conditions[0], Condition(variable="season", max=1)))
+    rivals = rivals_of(poor, learning, held_out)
+    swap = next(x for x in rivals.variants["W1"] if (x.dropped, x.added) == ("season", "net"))
+    assert swap.group.held_out.lift == approx(rule_card(RULE, held_out).lift)
+    assert all(group.beats_rule for group in rivals.champions().values())
+    assert {x.method: sorted(x.factors)[-1] for x in rivals.models}["forward"] == "net = no"
+
+    elsewhere = rivals_of(poor, learning, rows_of(cohort_table(3, effect=0)))
+    for kind, group in elsewhere.champions().items():
+        assert group.text == rivals.champions()[kind].text
+        assert not group.beats_rule
+
+
+def test_real_conditions_return_and_idle_ones_do_not():
+    rows, settings = rows_of(cohort_table()), RulesConfig()
+    layout, search = prepare(rows.study, rows.events, settings, 0)
+    padded = Rule((*RULE.conditions, Condition(variable="weight", max=70)))
+    job = Resampling(rows, layout, search.objective, settings, {"W1": padded}, 0)
+    found = check_stability(job, 20, Runner())
+    age, net, weight = found.rules["W1"].conditions
+    assert age.returns == net.returns == 1
+    assert weight.returns < 0.5
+    assert age.bounds[0].median == approx(20, abs=1)
+    assert net.levels == {"no": 1}
+    assert check_stability(job, 20, Runner(2)) == found
+
+
+def test_refit_is_the_best_range_of_at_least_the_same_size():
+    table = cohort_table()
+    table["age"] = table.age // 4
+    rule = Rule((Condition(variable="age", min=2, max=5), RULE.conditions[1]))
+    found = refit(rule, "age", rows_of(table))
+    rest = table[table.net == "no"]
+    ranges = (rest[rest.age.between(low, high)] for low in range(15) for high in range(low, 15))
+    best = max(
+        (rows for rows in ranges if len(rows) >= found.original_size),
+        key=lambda rows: (rows.sick.mean() - table.sick.mean()) * len(rows) ** 0.5,
+    )
+    assert (found.size, found.positives) == (len(best), best.sick.sum())
+    assert len(rest.query(found.condition)) == found.size
+    assert refit(rule, "weight", rows_of(table)) is None
+
+
+def test_heterogeneity_is_found_only_where_effects_differ():
+    def p_value(seed, effects, people=80):
+        cohorts = (
+            rows_of(cohort_table(3 * seed + i, people, effect=x)) for i, x in enumerate(effects)
+        )
+        return heterogeneity(compare(x.sample, RULE.rows(x.variables)) for x in cohorts).p
+
+    assert sum(p_value(seed, (1.5, 1.5, 1.5)) <= 0.05 for seed in range(60)) <= 7
+    assert p_value(0, (0, 3, 3), people=300) < 0.01
+
+
+def test_intervals_of_lift_and_of_a_ratio_of_lifts_match_the_spread_of_samples():
+    rng = np.random.default_rng(0)
+    found = []
+    for _ in range(400):
+        value = rng.random(1500)
+        events = rng.random(1500) < np.where(value < 0.2, 0.5, 0.1)
+        sample = Sample(events, np.arange(1500), np.zeros(1500, int))
+        rule = compare(sample, value < 0.2)
+        ratio, interval = lift_ratio(sample, value < 0.3, value < 0.2)
+        found.append([(rule.lift, *rule.lift_ci), (ratio, *interval)])
+    estimates, low, high = np.log(found).T
+    assert (high - low).mean(axis=1) / 3.92 == approx(estimates.std(axis=1), rel=0.1)
