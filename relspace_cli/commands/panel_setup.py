@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from relspace_cli.commands.experiment import Experiment
-from relspace_cli.config.panel import CutoffConfig
+from relspace_cli.commands.panel_cutoffs import cutoff_rule
 from relspace_cli.errors import UserError, listing, quote, suggestion
 from relspace_cli.relational.antigens import Choice
-from relspace_cli.relational.calls import CutoffRule, control_cutoffs, is_binary
+from relspace_cli.relational.calls import is_binary
 from relspace_cli.relational.panel import Panel, cross_count
 from relspace_cli.relational.pipeline import Recipe
 from relspace_cli.runtime.console import note, warn
-from relspace_cli.tables.panel import Controls, antigen_readings, clinical_groups
+from relspace_cli.tables.panel import antigen_readings, clinical_groups
+from relspace_cli.tables.panel_controls import Controls
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,16 +30,12 @@ class Setup:
 def prepare(experiment: Experiment) -> Setup:
     config, study = experiment.config, experiment.study
     cutoff = config.antigens.cutoff
-    used, controls = study.used.copy(), None
-    if cutoff.method == "controls":
-        table = experiment.config_path.parent / Path(config.data.path).expanduser()
-        path = experiment.config_path.parent / Path(cutoff.file or table).expanduser()
-        controls = Controls(path if cutoff.file else table, cutoff.where, config.data)
-        if controls.path.samefile(table):
-            used &= ~controls.rows  # or the cut-offs would be fitted to rows that are then scored
-            note(f"{controls.rows.sum():,} control rows set the cut-offs, and are not analysed.")
-    rows = np.flatnonzero(used)
-    markers = () if cutoff.file else {condition.variable for condition in cutoff.where}
+    folder = experiment.config_path.parent
+    controls = Controls(cutoff, config.data, folder) if cutoff.method == "controls" else None
+    rows, markers = np.flatnonzero(study.used), set()
+    if controls and controls.in_study:  # or the cut-offs would be fitted to rows that are scored
+        rows, markers = rows[~controls.rows[rows]], {each.variable for each in cutoff.where}
+        note(f"{controls.rows.sum():,} control rows set the cut-offs, and are not analysed.")
     antigens, readings = _measured(antigen_readings(study, rows, markers))
     missing = _report_missing(antigens, readings, config.antigens.missing)
     if config.antigens.missing == "drop":
@@ -49,12 +45,7 @@ def prepare(experiment: Experiment) -> Setup:
     names, groups = clinical_groups(study.outcome, config.data, rows)
     subjects = study.subjects[rows] if config.data.subject else None
     panel = Panel.arrange(antigens, names, readings, groups, subjects, study.cohort.codes[rows])
-    raw = [name for name, called in zip(antigens, is_binary(readings), strict=True) if not called]
-    if 0 < len(raw) < len(antigens) / 2:
-        warn(
-            f"Most antigens are 0 or 1, but not {listing(raw)}, which will get a cut-off. "
-            "List any that is no antigen under data.exclude."
-        )
+    raw = np.flatnonzero(~is_binary(readings)).tolist()
     facts = {
         "rows": len(rows),
         "subjects": panel.subject_count,
@@ -77,7 +68,7 @@ def prepare(experiment: Experiment) -> Setup:
         _columns(panel, code, f"relational.codes.{name}")
         for name, code in config.relational.codes.items()
     )
-    rule = _cutoff_rule(panel, raw, cutoff, controls)
+    rule = cutoff_rule(panel, raw, cutoff, controls)
     choice = tuple(set().union(*codes)) or select
     recipe = Recipe(rule, choice, codes, config.relational, config.seed)
     return Setup(panel, rows[panel.source], select, recipe, facts)
@@ -126,7 +117,7 @@ def _report_missing(antigens: Sequence[str], readings: np.ndarray, policy: str) 
             "impute": "Each takes its antigen's commoner call.",
             "drop": "Those rows are left out.",
         }
-        warn(f"Missing readings: {count:,}, in {rows:,} rows. {action[policy]}")
+        warn(f"Missing readings: {count:,} (rows affected: {rows:,}). {action[policy]}")
     return {"policy": policy, "readings": count, "rows": rows}
 
 
@@ -138,41 +129,3 @@ def _columns(panel: Panel, names: Sequence[str], key: str) -> tuple[int, ...]:
                 f"{key}: no antigen is named {quote(name)}. {suggestion(name, position)}"
             )
     return tuple(position[name] for name in names)
-
-
-def _cutoff_rule(
-    panel: Panel, raw: Sequence[str], cutoff: CutoffConfig, controls: Controls | None
-) -> CutoffRule:
-    key, given = "antigens.cutoff.values", np.zeros(len(panel.antigens))
-    columns = list(_columns(panel, raw, key))
-    if not raw or cutoff.method == "mixture":
-        for name, column in zip(raw, columns, strict=True):
-            _refuse_calls_with_a_stray(name, panel.readings[:, column])
-        return CutoffRule.of(panel.readings, log=cutoff.log)
-    if cutoff.method == "quantile":
-        return CutoffRule.of(panel.readings, quantile=cutoff.quantile)
-    if controls:
-        readings = np.column_stack([controls.readings(name, bool(cutoff.log)) for name in raw])
-        given[columns] = control_cutoffs(readings, cutoff.sd, bool(cutoff.log))
-    elif isinstance(cutoff.values, dict):
-        if lacking := [name for name in raw if name not in cutoff.values]:
-            raise UserError(
-                f"{key}: there is no cut-off for {listing(lacking)}. "
-                "Add one for each, or list them under data.exclude."
-            )
-        given[columns] = [cutoff.values[name] for name in raw]
-    else:
-        given[:] = cutoff.values
-    return CutoffRule.of(panel.readings, given)
-
-
-def _refuse_calls_with_a_stray(name: str, readings: np.ndarray) -> None:
-    """A mixture would take a code such as 9 for the positives, and both 0 and 1 for negatives."""
-    values = np.unique(readings[~np.isnan(readings)])
-    strays = values[(values != 0) & (values != 1)]
-    if len(strays) <= 2 and len(values) == len(strays) + 2:
-        raise UserError(
-            f"column {quote(name)} holds 0 and 1, but also {strays[-1]:g}. If that means no "
-            "reading, list it under data.missing. If it is a score, set antigens.cutoff to "
-            "{method: values, values: 0.5} or another cut-off."
-        )

@@ -14,8 +14,7 @@ from relspace_cli.relational.evaluation import (
 from relspace_cli.relational.panel import Panel
 from relspace_cli.relational.pipeline import Recipe, fit
 from relspace_cli.relational.resampling import Design
-from relspace_cli.reports.panel.wording import duration
-from relspace_cli.runtime.console import note, warn
+from relspace_cli.runtime.console import duration_text, note, warn
 from relspace_cli.runtime.tasks import Runner
 
 LONG_WAIT = 600  # seconds; a longer one is announced even under --quiet
@@ -36,7 +35,7 @@ def run_trial(panel: Panel, recipe: Recipe, runner: Runner) -> Trial:
     wait = (time.monotonic() - start) * settings.permutations
     if wait > LONG_WAIT and not recipe.searches_exhaustively:
         warn(
-            f"{settings.permutations:,} shuffles may take {duration(wait)}. "
+            f"{settings.permutations:,} shuffles may take {duration_text(wait)}. "
             "Lower relational.permutations for a quicker, coarser p-value."
         )
     if not settings.permutations:
@@ -51,7 +50,7 @@ def _announce_search(design: Design, recipe: Recipe, jobs: int) -> None:
     count = f"{spaces:,}" if spaces < 1e15 else f"{spaces:.1e}"
     forecast = (
         f"exhaustive search of {count} spaces, folds and shuffles included, would take about "
-        f"{duration(seconds)} with --jobs {jobs}."
+        f"{duration_text(seconds)} with --jobs {jobs}."
     )
     if seconds > 3600 * recipe.settings.max_hours:
         raise UserError(

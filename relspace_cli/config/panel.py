@@ -18,15 +18,30 @@ _CUTOFF_KEYS = {
 
 
 class CutoffConfig(Section):
-    method: Literal["mixture", "controls", "quantile", "values"] = "mixture"
-    log: bool | None = None
-    file: str | None = None
-    where: tuple[Condition, ...] = ()
-    sd: float = Field(3.0, ge=0)
-    quantile: float = Field(0.5, gt=0, lt=1)
+    method: Literal["mixture", "controls", "quantile", "values"] = Field(
+        "mixture",
+        description="How raw readings get their cut-offs: mixture, controls, quantile or values.",
+    )
+    log: bool | None = Field(
+        None,
+        description="Whether to work on logs. By default a mixture does, unless many readings are"
+        " negative, and controls do not.",
+    )
+    file: str | None = Field(
+        None, description="A table of negative controls, relative to the config file."
+    )
+    where: tuple[Condition, ...] = Field(
+        (),
+        description="Conditions that mark the controls' rows. Such rows of the study are not "
+        "analysed.",
+    )
+    sd: float = Field(3.0, ge=0, description="Standard deviations above the controls' mean.")
+    quantile: float = Field(
+        0.5, gt=0, lt=1, description="The quantile of the readings that is the cut-off."
+    )
     values: Annotated[
         dict[str, float] | float | None, expecting("one number, or a number for each antigen")
-    ] = None
+    ] = Field(None, description="The cut-off for all antigens, or one for each.")
 
     @model_validator(mode="after")
     def _keys_suit_the_method(self) -> Self:
@@ -60,11 +75,22 @@ class AntigensConfig(Section):
     select: Annotated[
         Literal["otsu"] | Annotated[int, Field(ge=1)] | tuple[str, ...],
         expecting("otsu, a count of 1 or more, or a list of antigens in brackets"),
-    ] = "otsu"
+    ] = Field("otsu", description="Otsu's threshold, a count of the best antigens, or a list.")
     cutoff: CutoffConfig = Field(default_factory=CutoffConfig)
-    missing: Literal["impute", "drop"] = "impute"
-    permutations: int = Field(1999, ge=0, le=100_000)
-    resamples: int = Field(200, ge=0, le=100_000)
+    missing: Literal["impute", "drop"] = Field(
+        "impute",
+        description="A missing reading takes the training rows' commoner call, or its row is "
+        "dropped.",
+    )
+    permutations: int = Field(
+        1999, ge=0, le=100_000, description="Shuffles for the antigens' p-values; 0 skips them."
+    )
+    resamples: int = Field(
+        200,
+        ge=0,
+        le=100_000,
+        description="Resamples of subjects for the selection rates; 0 skips them.",
+    )
 
     @model_validator(mode="after")
     def _distinct_antigens(self) -> Self:
@@ -74,38 +100,88 @@ class AntigensConfig(Section):
 
 
 class SvmConfig(Section):
-    kernel: Literal["linear", "polynomial", "rbf"] = "rbf"
-    cost: float = Field(10.0, gt=0, le=10_000)
-    gamma: float = Field(10.0, gt=0, le=10_000)
-    degree: int = Field(3, ge=2, le=6)
+    kernel: Literal["linear", "polynomial", "rbf"] = Field(
+        "rbf", description="The kernel: linear, polynomial or rbf."
+    )
+    cost: float = Field(10.0, gt=0, le=10_000, description="The cost of a point inside the margin.")
+    gamma: float = Field(
+        10.0,
+        gt=0,
+        le=10_000,
+        description="How fast the rbf kernel falls, on codes scaled from 0 to 1.",
+    )
+    degree: int = Field(3, ge=2, le=6, description="The degree of the polynomial kernel.")
 
 
 class BayesConfig(Section):
-    bins: int = Field(10, ge=2, le=10_000)
+    bins: int = Field(10, ge=2, le=10_000, description="Bins for each code.")
 
 
 class TreeConfig(Section):
-    confidence: float = Field(0.25, gt=0, le=1)
-    trials: int = Field(0, ge=0, le=100)
+    confidence: float = Field(
+        0.25, gt=0, le=1, description="The confidence factor; a smaller one prunes more."
+    )
+    trials: int = Field(
+        0, ge=0, le=100, description="Windowing trials; 0 grows one tree on all points."
+    )
 
 
 class RelationalConfig(Section):
-    method: Literal["sorted-pairs", "all-pairs"] = "sorted-pairs"
-    max_antigens: int = Field(7, ge=1, le=30)
-    codes: dict[str, Names] = Field(default_factory=dict, max_length=100)
-    code_count: int = Field(2, ge=1, le=4)
-    classifier: Literal["knn", "svm", "naive-bayes", "c45"] = "knn"
-    neighbours: int = Field(3, ge=1, le=10_000)
+    method: Literal["sorted-pairs", "all-pairs"] = Field(
+        "sorted-pairs", description="The paper's sorted-pairs, or all-pairs, which needs no codes."
+    )
+    max_antigens: int = Field(
+        7,
+        ge=1,
+        le=30,
+        description="A searched or derived code takes at most this many selected antigens.",
+    )
+    codes: dict[str, Names] = Field(
+        default_factory=dict,
+        max_length=100,
+        description="Named lists of antigens, most significant bit first. Left out, they are "
+        "searched for.",
+    )
+    code_count: int = Field(2, ge=1, le=4, description="Codes in a searched space.")
+    classifier: Literal["knn", "svm", "naive-bayes", "c45"] = Field(
+        "knn", description="What measures a group's coherence: knn, svm, naive-bayes or c45."
+    )
+    neighbours: int = Field(3, ge=1, le=10_000, description="The k of k-NN.")
     svm: SvmConfig = Field(default_factory=SvmConfig)
     naive_bayes: BayesConfig = Field(default_factory=BayesConfig)
     c45: TreeConfig = Field(default_factory=TreeConfig)
-    search: Literal["greedy", "exhaustive"] = "greedy"
-    max_ties: int = Field(8, ge=1, le=100)
-    max_hours: float = Field(12.0, gt=0)
-    folds: int = Field(10, ge=0, le=100_000)
-    permutations: int = Field(199, ge=0, le=100_000)
-    stop_after: int | None = Field(20, ge=1)
-    baselines: bool = True
+    search: Literal["greedy", "exhaustive"] = Field(
+        "greedy", description="The code search: greedy or exhaustive."
+    )
+    max_ties: int = Field(
+        8, ge=1, le=100, description="Tied spaces that a search keeps at each step."
+    )
+    max_hours: float = Field(
+        12.0, gt=0, description="An exhaustive search that would take longer is refused."
+    )
+    folds: int = Field(
+        10,
+        ge=0,
+        le=100_000,
+        description="Folds by subject; 0 skips the held-out figures. 3 by default for an "
+        "exhaustive search.",
+    )
+    permutations: int = Field(
+        199,
+        ge=0,
+        le=100_000,
+        description="Shuffles of the whole pipeline; 0 skips the p-value, as an exhaustive search"
+        " does by default.",
+    )
+    stop_after: int | None = Field(
+        20,
+        ge=1,
+        description="Stop once this many shuffles have done as well as the real groups; null runs"
+        " them all.",
+    )
+    baselines: bool = Field(
+        True, description="Whether to run the ordinary classifiers on the same folds."
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -1,17 +1,15 @@
 """A study seen as a serology panel: clinical groups, and a reading of each antigen."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
 
-from relspace_cli.config.conditions import Condition, Range
+from relspace_cli.config.conditions import Range
 from relspace_cli.config.data import DataConfig
 from relspace_cli.errors import UserError, listing, quote
 from relspace_cli.tables.columns import YES_NO, Column
-from relspace_cli.tables.inference import ColumnReader
-from relspace_cli.tables.reading import read_table
-from relspace_cli.tables.study import Study, config_key
+from relspace_cli.tables.study import DataReader, Study, config_key
 
 MAX_GROUPS = 40
 _CALLS = {
@@ -72,44 +70,8 @@ def antigen_readings(
 
 
 def subject_names(data: DataConfig, folder: Path) -> list[str] | None:
-    """Each row's subject, as the file spells it."""
+    """Each row's subject, by name."""
     if data.subject is None:
         return None
-    cells = read_table(folder / Path(data.path).expanduser()).columns[data.subject]
-    return np.array(cells.texts.to_pylist(), object)[cells.codes].tolist()
-
-
-class Controls:
-    """Negative controls: the rows of a table that meet some conditions."""
-
-    def __init__(self, path: Path, where: Sequence[Condition], data: DataConfig) -> None:
-        self.path, self.data = path, data
-        self.reader = ColumnReader(read_table(path))
-        self.rows = np.ones(self.reader.table.rows, bool)
-        for condition in where:
-            column = self._column(condition.variable, "where", bool(condition.levels))
-            with config_key("antigens.cutoff.where"):
-                self.rows &= column.meets(condition)
-
-    def readings(self, antigen: str, log: bool) -> np.ndarray:
-        column = self._column(antigen, "file")
-        values = column.values[self.rows]
-        if column.kind != "numeric" or np.count_nonzero(~np.isnan(values)) < 2:
-            raise UserError(
-                f"the negative controls have fewer than 2 readings of {quote(antigen)}. "
-                "Add some, or list it under data.exclude.",
-                self.path,
-            )
-        if log and (values <= 0).any():
-            raise UserError(
-                f"a negative control reads {np.nanmin(values):g} for {quote(antigen)}, which has "
-                "no log. Set antigens.cutoff.log to false, or mend the reading.",
-                self.path,
-            )
-        return values
-
-    def _column(self, name: str, key: str, levels: bool = False) -> Column:
-        self.reader.table.require(name, f"antigens.cutoff.{key}")
-        missing = self.data.missing
-        codes = missing.get(name, ()) if isinstance(missing, dict) else missing
-        return (self.reader.nominal if levels else self.reader.infer)(name, codes)
+    column = DataReader.open(data, folder).labels(data.subject)
+    return [column.levels[code] if code >= 0 else "" for code in column.codes]

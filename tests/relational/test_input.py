@@ -26,7 +26,7 @@ def test_control_rows_set_the_cutoffs_and_are_not_analysed(project):
     where = [{"variable": "kind", "levels": ["control"]}]
     calls, messages = encoded(project, RAW, cutoff={"method": "controls", "where": where, "sd": 2})
     assert calls == ["---1110", "---0111"]  # the missing y takes the commoner call, positive
-    assert "Missing readings: 1, in 1 rows" in messages
+    assert "Missing readings: 1 (rows affected: 1)" in messages
     assert project.result("codes.json")["input"]["groups"] == {"A": 2, "B": 2}
 
 

@@ -143,9 +143,17 @@ def _projections(selection: Selection) -> bytes:
         views = figure.subplots(1, 2), project(selection.calls, panel.groups), titles.items()
         for axes, points, (name, title) in zip(*views, strict=True):
             axes.set(title=title, xlabel=f"{name} 1", ylabel=f"{name} 2")
-            if not points[:, 1].any():  # there is one direction only, so give each group a line
-                points[:, 1] = panel.groups
-                axes.set(ylabel="", yticks=[], ylim=(-1, panel.group_count))
-            scatter_groups(axes, points, panel.groups)
+            if points[:, 1].any():
+                scatter_groups(axes, points, panel.groups)
+            else:  # there is one direction only
+                _histograms(axes, points[:, 0], panel.groups)
         group_legend(figure, panel.group_names)
         return png_bytes(figure)
+
+
+def _histograms(axes: Axes, values: np.ndarray, groups: np.ndarray) -> None:
+    edges = np.histogram_bin_edges(values.round(9), 20)
+    for group in np.unique(groups):
+        counts = np.histogram(values[groups == group].round(9), edges)[0]
+        axes.stairs(counts / counts.sum(), edges, color=group_style(group)["color"], linewidth=1.5)
+    axes.set_ylabel("Share of the group's rows")

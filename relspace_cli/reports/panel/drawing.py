@@ -26,8 +26,10 @@ def group_style(group: int) -> dict[str, Any]:
 
 def group_legend(figure: Figure, names: Sequence[str]) -> None:
     handles = [Line2D([], [], linestyle="", **group_style(group)) for group in range(len(names))]
-    columns = 3 if len(names) < 7 else 5
-    figure.legend(handles, list(map(label, names)), loc="outside lower center", ncols=columns)
+    labels = list(map(label, names))
+    columns = int(figure.get_figwidth() / (0.7 + 0.075 * max(map(len, labels))))  # in inches
+    figure.set_figheight(figure.get_figheight() + 0.2 * (len(names) // columns))
+    figure.legend(handles, labels, loc="outside lower center", ncols=columns)
 
 
 def scatter_groups(axes: Axes, points: np.ndarray, groups: np.ndarray) -> None:

@@ -10,7 +10,6 @@ from relspace_cli.reports.files import csv_bytes
 
 ALPHA = 0.05
 _CODE_NAMES = ("alpha", "beta", "gamma", "delta")
-_UNITS = {"years": 365.25 * 86400, "days": 86400, "hours": 3600, "minutes": 60}
 _LEARNERS = {"kmeans": "k-means", "knn": "k-NN", "svm": "SVM", "c45": "C4.5"}
 _INPUTS = {"all": "all antigens", "principal": "principal antigens", "codes": "the plain codes"}
 _METHODS = {"majority": "the largest group", "cohort": "cohort alone"}
@@ -38,12 +37,6 @@ def percent(share: float, digits: int = 1) -> str:
 def p_text(p: float) -> str:
     """Two digits, or as many more as keep it on its own side of 0.05."""
     return "-" if math.isnan(p) else f"{p:.4g}" if abs(p - ALPHA) < 0.001 else f"{p:.2g}"
-
-
-def duration(seconds: float) -> str:
-    unit = next((unit for unit, length in _UNITS.items() if seconds >= 2 * length), "seconds")
-    count = max(seconds / _UNITS.get(unit, 1), 2)
-    return f"{count:,.0f} {unit}" if count < 1e9 else f"{count:.0e} {unit}"
 
 
 def records_csv(records: Sequence[Mapping[str, Any]]) -> bytes:

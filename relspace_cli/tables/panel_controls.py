@@ -1,0 +1,44 @@
+"""Negative controls, from a table of their own or from rows of the study's."""
+
+from pathlib import Path
+
+import numpy as np
+
+from relspace_cli.config.data import DataConfig
+from relspace_cli.config.panel import CutoffConfig
+from relspace_cli.errors import UserError, quote
+from relspace_cli.tables.study import DataReader, config_key
+
+
+class Controls:
+    """The rows that `antigens.cutoff` names, read as the `data` section says."""
+
+    def __init__(self, cutoff: CutoffConfig, data: DataConfig, folder: Path) -> None:
+        elsewhere = {"path": cutoff.file, "sheet": None} if cutoff.file else {}
+        self.reader = reader = DataReader.open(data.model_copy(update=elsewhere), folder)
+        self.log = bool(cutoff.log)
+        self.in_study = reader.table.path.samefile(folder / Path(data.path).expanduser())
+        self.rows = np.ones(reader.table.rows, bool)
+        for condition in cutoff.where:
+            reader.table.require(condition.variable, "antigens.cutoff.where")
+            column = (reader.labels if condition.levels else reader.variable)(condition.variable)
+            with config_key("antigens.cutoff.where"):
+                self.rows &= column.meets(condition)
+
+    def readings(self, antigen: str) -> np.ndarray:
+        table = self.reader.table
+        table.require(antigen, "antigens.cutoff.file")
+        values = self.reader.numbers(antigen).values[self.rows]
+        if np.count_nonzero(~np.isnan(values)) < 2:
+            raise UserError(
+                f"the negative controls have fewer than 2 readings of {quote(antigen)}. "
+                "Add some, or list it under data.exclude.",
+                table.path,
+            )
+        if self.log and (values <= 0).any():
+            raise UserError(
+                f"a negative control reads {np.nanmin(values):g} for {quote(antigen)}, which has "
+                "no log. Set antigens.cutoff.log to false, or mend the reading.",
+                table.path,
+            )
+        return values
