@@ -1,47 +1,116 @@
-"""Where the rules to test come from: an earlier search, or the config."""
+"""Where the rules to test or apply come from: an earlier search, or the config."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+import numpy as np
+from pydantic import BaseModel, Field
 
+from relspace_cli.applying.rules import SavedRule
 from relspace_cli.commands.cohort import Cohort
+from relspace_cli.commands.stored import Stored, as_result, read_json
 from relspace_cli.config.conditions import Condition
+from relspace_cli.config.data import DataConfig
+from relspace_cli.config.schema import Config
 from relspace_cli.config.validation import WrittenRule
 from relspace_cli.errors import UserError, quote, suggestion
-from relspace_cli.reports.files import FORMAT
 from relspace_cli.rules.rule import Rule, spans_every_value
 from relspace_cli.runtime.console import warn
+from relspace_cli.tables.columns import Column
 from relspace_cli.tables.study import Study, config_key
 
 
 class _StoredRule(BaseModel):
     id: str
-    conditions: tuple[Condition, ...]
+    conditions: tuple[Condition, ...] = Field(min_length=1)
     minimized: bool
+    p_search: float | None
 
 
-class _StoredRules(BaseModel):
-    format: int
-    data_sha256: str
+class _StoredVariable(BaseModel):
+    kind: Literal["numeric", "nominal", "ordered"]
+    levels: tuple[str, ...]
+    dated: bool = False
+
+
+class StoredRules(Stored):
     split_sha256: str
     rules: list[_StoredRule]
+    variables: dict[str, _StoredVariable]
+
+
+class _TestedRule(BaseModel):
+    id: str
+    text: str
+    validated: bool | None
+
+
+class _StoredValidation(Stored):
+    split_sha256: str
+    rules: list[_TestedRule]
+
+
+@dataclass(frozen=True)
+class RuleSet:
+    """Rules to apply, with their columns as they were in learning but without rows."""
+
+    rules: list[SavedRule]
+    variables: Mapping[str, Column]
+    data: DataConfig
+
+    def chosen(self, ids: Sequence[str]) -> list[SavedRule]:
+        """The rules with these ids; all of them if none is given."""
+        known = [entry.id for entry in self.rules]
+        for name in ids:
+            if name not in known:
+                raise UserError(
+                    f"--rule: there is no rule {quote(name)}. {suggestion(name, known)}"
+                )
+        return [entry for entry in self.rules if entry.id in ids or not ids]
+
+
+def saved_rule_set(content: dict[str, Any], path: Path) -> RuleSet:
+    stored = as_result(content, StoredRules, "mine-rules", path)
+    validated = _validated(path.with_name("validation.json"), stored)
+    rules = []
+    for entry in stored.rules:
+        rule = Rule(entry.conditions)
+        rules.append(
+            SavedRule(entry.id, rule, entry.p_search, validated.get((entry.id, str(rule))))
+        )
+    variables = {
+        name: Column(name, about.kind, np.empty(0), about.levels, about.dated)
+        for name, about in stored.variables.items()
+    }
+    return RuleSet(rules, variables, stored.config.data)
+
+
+def _validated(path: Path, mined: StoredRules) -> dict[tuple[str, str], bool | None]:
+    """By id and text, if validate-rules has tested rules on the rows that these were held from."""
+    with suppress(UserError):
+        tested = as_result(read_json(path), _StoredValidation, "validate-rules", path)
+        if (tested.data_sha256, tested.split_sha256) == (mined.data_sha256, mined.split_sha256):
+            return {(entry.id, entry.text): entry.validated for entry in tested.rules}
+    return {}
+
+
+def written_rule_set(config: Config) -> RuleSet:
+    written = _numbered(config.validation.rules)
+    return RuleSet([SavedRule(*pair) for pair in written.items()], {}, config.data)
 
 
 def mined_rules(path: Path, cohort: Cohort) -> dict[str, Rule]:
     """The minimized rules and the best one, if they were mined on this very split."""
-    try:
-        stored = _StoredRules.model_validate_json(path.read_bytes())
-    except OSError as error:
+    if not path.exists():
         raise UserError(
-            f"{error.strerror}. Run mine-rules first with the same --out, --seed and --set, "
+            "there is no such file. Run mine-rules first with the same --out, --seed and --set, "
             "or write rules under validate.rules.",
             path,
-        ) from None
-    except ValidationError:
-        raise UserError("this is not a result of mine-rules. Run that again.", path) from None
-    if stored.format > FORMAT:
-        raise UserError(f"its format, {stored.format}, needs a newer relspace. Upgrade.", path)
+        )
+    stored = as_result(read_json(path), StoredRules, "mine-rules", path)
     if stored.data_sha256 != cohort.study.sha256():
         raise UserError(
             "these rules were mined from different data, so no row is known to be held out. "
@@ -63,9 +132,13 @@ def mined_rules(path: Path, cohort: Cohort) -> dict[str, Rule]:
 
 def written_rules(written: Sequence[WrittenRule], study: Study) -> dict[str, Rule]:
     return {
-        f"W{number}": _checked(entry.conditions, study, f"validate.rules[{number}]")
-        for number, entry in enumerate(written, start=1)
+        name: _checked(rule.conditions, study, f"validate.rules[{number}]")
+        for number, (name, rule) in enumerate(_numbered(written).items(), start=1)
     }
+
+
+def _numbered(written: Sequence[WrittenRule]) -> dict[str, Rule]:
+    return {f"W{number}": Rule(entry.conditions) for number, entry in enumerate(written, start=1)}
 
 
 def _checked(conditions: Sequence[Condition], study: Study, source: str) -> Rule:

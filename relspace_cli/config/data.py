@@ -56,6 +56,12 @@ class DataConfig(Section):
         "as 01/02/2024 does.",
     )
 
+    def codes_for(self, column: str) -> tuple[str, ...]:
+        """A column's further codes for no value."""
+        if isinstance(self.missing, dict):
+            return self.missing.get(column, ())
+        return () if column == self.subject else self.missing  # person 999 is a person
+
 
 class SplitConfig(Section):
     learn_cohort: Names = Field(

@@ -62,6 +62,8 @@ class Cells:
         texts = values.cast(pa.string())
         if pa.types.is_timestamp(values.type):
             texts = pc.replace_substring_regex(texts, r"( 00:00:00)?(\.0+)?$", "")
+        if pa.types.is_boolean(values.type):
+            texts = pc.ascii_capitalize(texts)  # as pandas and workbooks give them
         if texts.null_count:
             texts = texts.fill_null(text_array([""])[0])
         return cls(pc.utf8_trim(texts, _PADDING), codes)

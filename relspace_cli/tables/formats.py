@@ -29,7 +29,7 @@ def read_workbook(content: bytes, path: Path, name: str | None) -> Sheet:
     import python_calamine as calamine
 
     try:
-        book = calamine.load_workbook(io.BytesIO(content), load_merged_cells=False)
+        book = calamine.load_workbook(io.BytesIO(content))
         if name is not None and name not in book.sheet_names:
             raise UserError(
                 f"it has no sheet {quote(name)}. {suggestion(name, book.sheet_names)}", path
@@ -40,7 +40,10 @@ def read_workbook(content: bytes, path: Path, name: str | None) -> Sheet:
             if entry.visible == calamine.SheetVisibleEnum.Visible
             and entry.typ == calamine.SheetTypeEnum.WorkSheet
         ]
-        sheets = map(book.get_sheet_by_name, visible if name is None else [name])
+        sheets = (
+            book.get_sheet_by_name(title, load_merged_cells=False)
+            for title in (visible if name is None else [name])
+        )
         sheet = next((sheet for sheet in sheets if sheet.height), None)
         if sheet is None:
             raise UserError("it is empty. Save the table again.", path)

@@ -16,7 +16,7 @@ from relspace_cli.runtime.console import warn
 from relspace_cli.tables.cells import Cells, TextTable, matching, text_array, to_numpy
 from relspace_cli.tables.columns import Column
 from relspace_cli.tables.dates import DATE_LIKE, date_readings, unclear_century
-from relspace_cli.tables.levels import RESPELLED, case_variants, fold, is_word, level_name
+from relspace_cli.tables.levels import RESPELLED, YES_NO, case_variants, fold, is_word, level_name
 from relspace_cli.tables.numbers import decimal_marks, has_commas, plain_numbers, written_numbers
 
 MISSING = (
@@ -78,7 +78,7 @@ class ColumnReader:
         return column
 
     def nominal(self, name: str, missing: Sequence[str] = ()) -> Column:
-        """Levels in alphabetical order. Yes, yes and YES are one, in the commonest spelling."""
+        """Levels in alphabetical order. Yes, yes and YES are one, and so are Male and MALE."""
         present = self._present(name, missing)
         texts = present.texts.to_pylist()
         names = list(texts)
@@ -86,7 +86,7 @@ class ColumnReader:
             names[i] = level_name(names[i])
         if self._commas and "," in self._marks:
             names = [re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", text) for text in names]
-        if codes := _number_codes(missing):
+        if codes := number_codes(missing):
             for i in np.flatnonzero(np.isin(written_numbers(text_array(names), "."), codes)):
                 names[i] = ""
         if len(set(map(fold, names))) < len(set(names)):
@@ -145,11 +145,11 @@ class ColumnReader:
         if (strays := np.isnan(values)).any():
             what = "date" if dated else "number"
             fault = f"but {present.first_row(strays)}. Write a plain {what}"
-            mend = "" if required else ", or the column under data.categorical"
+            mend = "" if required else ", or the column under data.categorical or data.exclude"
             raise self._error(
                 present, f"holds {what}s, {fault}, or list the value under data.missing{mend}."
             )
-        values[np.isin(values, _number_codes(present.missing_codes))] = np.nan
+        values[np.isin(values, number_codes(present.missing_codes))] = np.nan
         by_row = present.cells.by_row(present.spread(values))
         return Column(present.name, "numeric", by_row, (), dated, present.missing_codes)
 
@@ -184,10 +184,11 @@ class ColumnReader:
         if np.isnan(dates).any() or form == self.date_format:
             return dates
         if others:
+            forms = " or ".join(map(quote, readings))
             raise self._error(
                 present,
                 f"can be read in two ways: {present.first_row(dates != others[0][1])}, where the "
-                f"day or the month may be first. Set data.date_format to {' or '.join(map(quote, readings))}, "
+                f"day or the month may be first. Set data.date_format to {forms}, "
                 "or write dates as 2024-01-31.",
             )
         if (unclear := unclear_century(form, dates)).any():
@@ -211,7 +212,7 @@ class ColumnReader:
         return {self.decimal} if self.decimal and len(found) != 1 else found
 
 
-def _number_codes(codes: Sequence[str]) -> list[float]:
+def number_codes(codes: Sequence[str]) -> list[float]:
     """The missing codes that are numbers: 999 also stands for 999.0 and 0999."""
     return [float(code) for code in codes if re.fullmatch(r"[-+]?\d+(\.\d*)?", code)]
 
@@ -236,6 +237,8 @@ def _join_cases(column: str, names: list[str], rows: np.ndarray) -> list[str]:
             usual |= dict.fromkeys(spellings, spellings[0])
         else:
             apart += spellings
+    if any(fold(name) in YES_NO for name in usual):
+        usual |= {name: fold(name) for name in count if fold(name) in YES_NO}
     if apart:
         warn(
             f"column {quote(column)}: {listing(apart, 4)} are nearly the same, but are taken as "

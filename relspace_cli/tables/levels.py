@@ -7,14 +7,12 @@ from collections.abc import Mapping
 from decimal import Decimal
 
 YES_NO = {"1": "yes", "true": "yes", "yes": "yes", "0": "no", "false": "no", "no": "no"}
-# The only texts that `level_name` can change: 1.0, 1e+05, true and false, and any with an accent.
-RESPELLED = r"-?\d+[.,]0+|-?\d(\.\d+)?e\+\d\d|(?i:true|false)|(?s:.*[^\x00-\x7f].*)"
+# The only texts that `level_name` can change: 1.0, 1e+05, and any with an accent.
+RESPELLED = r"-?\d+[.,]0+|-?\d(\.\d+)?e\+\d\d|(?s:.*[^\x00-\x7f].*)"
 
 
 def level_name(text: str) -> str:
     """One name for a value that programs write in different ways, such as 1 and 1.0."""
-    if text.casefold() in ("true", "false"):
-        return text.casefold()
     if re.fullmatch(r"-?\d(\.\d+)?e\+\d\d", text):
         text = f"{Decimal(text):f}"
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", unicodedata.normalize("NFC", text))

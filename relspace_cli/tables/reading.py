@@ -34,6 +34,11 @@ def read_table(path: Path, sheet: str | None = None) -> TextTable:
     return _assemble(found, path)
 
 
+def table_stem(path: Path) -> str:
+    """The file's name without its endings: cohort for cohort.csv.gz."""
+    return (path.with_suffix("") if path.suffix.lower() == ".gz" else path).stem
+
+
 def _assemble(sheet: Sheet, path: Path) -> TextTable:
     names = [unicodedata.normalize("NFC", name.strip()) for name in sheet.names]
     count = len(sheet.columns[0]) if sheet.columns else 0

@@ -31,6 +31,13 @@ class Study:
     used: np.ndarray
     left_out: Mapping[str, int] = field(default_factory=dict)  # rows, by the column that they lack
 
+    @classmethod
+    def of(cls, variables: dict[str, Column], outcome: Column | None = None) -> Self:
+        """A study of one cohort, in which every row is used and is a different person."""
+        rows = len((outcome or next(iter(variables.values()))).values)
+        everyone = Column("cohort", "nominal", np.zeros(rows), ("all",))
+        return cls(variables, outcome or everyone, np.arange(rows), everyone, np.ones(rows, bool))
+
     def __len__(self) -> int:
         return len(self.used)
 
@@ -48,7 +55,7 @@ class Study:
         """A hash of the values read, whatever the file's format and the order of its columns."""
         digest = hashlib.sha256(self.subjects.astype("<i8").tobytes())
         for column in (self.outcome, self.cohort, *self.variables.values()):
-            digest.update(repr((column.name, column.levels)).encode())
+            digest.update(repr((column.name, [x.casefold() for x in column.levels])).encode())
             digest.update(np.where(column.missing, np.inf, column.values).astype("<f8").tobytes())
         return digest.hexdigest()
 
@@ -76,21 +83,16 @@ class DataReader:
 
     def variable(self, name: str) -> Column:
         if name in self.data.ordered:
-            return self._reader.ordered(name, self.data.ordered[name], self._missing(name))
+            return self._reader.ordered(name, self.data.ordered[name], self.data.codes_for(name))
         if name in self.data.categorical:
             return self.labels(name)
-        return self._reader.infer(name, self._missing(name))
+        return self._reader.infer(name, self.data.codes_for(name))
 
     def labels(self, name: str) -> Column:
-        return self._reader.nominal(name, self._missing(name))
+        return self._reader.nominal(name, self.data.codes_for(name))
 
     def numbers(self, name: str) -> Column:
-        return self._reader.numeric(name, self._missing(name))
-
-    def _missing(self, name: str) -> tuple[str, ...]:
-        if isinstance(self.data.missing, dict):
-            return self.data.missing.get(name, ())
-        return () if name == self.data.subject else self.data.missing  # person 999 is a person
+        return self._reader.numeric(name, self.data.codes_for(name))
 
 
 def load_study(data: DataConfig, folder: Path) -> Study:
@@ -129,11 +131,11 @@ def make_study(reader: DataReader) -> Study:
             left_out[role.name] = lacking
 
     names = sorted(table.columns.keys() - {data.outcome, data.subject, data.cohort, *data.exclude})
-    return Study(
-        variables={name: variable(name) for name in names},
-        outcome=outcome,
-        subjects=subject.codes if subject else np.arange(table.rows),
-        cohort=cohort or Column("cohort", "nominal", np.zeros(table.rows), ("all",)),
+    study = Study.of({name: variable(name) for name in names}, outcome)
+    return replace(
+        study,
+        subjects=subject.codes if subject else study.subjects,
+        cohort=cohort or study.cohort,
         used=used,
         left_out=left_out,
     )

@@ -1,0 +1,1 @@
+"""Applying saved rules and classifiers to new rows."""

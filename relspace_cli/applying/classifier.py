@@ -1,0 +1,19 @@
+"""Classifying many new rows."""
+
+import numpy as np
+
+from relspace_cli.relational.all_pairs import AllPairs
+from relspace_cli.relational.codes import distinct_rows
+from relspace_cli.relational.sorted_pairs import SortedPairs
+from relspace_cli.runtime.tasks import Runner
+
+_BLOCK = 2048  # patterns at a time, so that their similarities stay in the cache
+
+
+def classify(classifier: SortedPairs | AllPairs, calls: np.ndarray, runner: Runner) -> np.ndarray:
+    """Each row's group. It depends on that row's calls alone."""
+    patterns, which = distinct_rows(calls)
+    blocks = [patterns[start : start + _BLOCK] for start in range(0, len(patterns), _BLOCK)]
+    first = classifier.predict(blocks[0])  # alone, since it settles what the others share
+    rest = runner.map(type(classifier).predict, classifier, blocks[1:])
+    return np.concatenate([first, *rest])[which]

@@ -1,0 +1,64 @@
+"""`relspace init`."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from relspace_cli.commands.boundary import error_boundary
+from relspace_cli.errors import UserError
+
+_GUESSED = "  [default: guessed]"
+
+
+def command(
+    data: Annotated[Path, typer.Argument(help="The table, in any format that relspace reads.")],
+    outcome: Annotated[
+        str, typer.Option(metavar="COLUMN", help="The event, or the clinical group.")
+    ],
+    subject: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help=f"Whose row it is.{_GUESSED}")
+    ] = None,
+    cohort: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help=f"The site.{_GUESSED}")
+    ] = None,
+    positive: Annotated[
+        list[str] | None,
+        typer.Option(metavar="VALUE", help="An outcome that is the event. Repeatable."),
+    ] = None,
+    kind: Annotated[
+        Literal["rules", "panel"] | None,
+        typer.Option(help=f"Mine rules, or classify a serology panel.{_GUESSED}"),
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(help="The sheet, if DATA is a workbook.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The config to write.  [default: <table name>.yaml]")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace an existing config.")] = False,
+) -> None:
+    """Show how a table is read, and write a config for it."""
+    from relspace_cli.config.data import DataConfig
+    from relspace_cli.reports.files import publish
+    from relspace_cli.reports.starter import config_text, show_draft
+    from relspace_cli.tables.drafting import draft_config
+    from relspace_cli.tables.reading import read_table, table_stem
+
+    with error_boundary(data):
+        config = out or Path(f"{table_stem(data)}.yaml")
+        if config.suffix.lower() not in (".yaml", ".yml"):
+            raise UserError("--out must name a file that ends in .yaml.", config)
+        if os.path.lexists(config) and not force:
+            raise UserError("it exists already. Choose another --out, or add --force.", config)
+        path = data if data.is_absolute() else os.path.relpath(data, config.parent.resolve())
+        given = DataConfig(
+            path=str(path),
+            outcome=outcome,
+            subject=subject,
+            cohort=cohort,
+            positive=tuple(positive) if positive else None,
+            sheet=sheet,
+        )
+        draft = draft_config(read_table(data, sheet), given, kind)
+        publish(config.parent, {config.name: config_text(draft, config).encode()})
+        show_draft(draft, config)

@@ -1,0 +1,46 @@
+"""`relspace predict`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from relspace_cli.commands.boundary import error_boundary
+
+
+def command(
+    source: Annotated[
+        Path,
+        typer.Argument(
+            metavar="CONFIG",
+            help="The YAML config of an experiment, or a saved rules.json or classifier.json.",
+        ),
+    ],
+    table: Annotated[Path, typer.Argument(help="The new rows, in any format that relspace reads.")],
+    rule: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="Apply this rule, such as R1. Repeatable.  [default: all]"),
+    ] = None,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Copy a column into the predictions. Repeatable."),
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(help="The sheet, if TABLE is a workbook.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="Folder for results.  [default: the experiment's, or the JSON's]"),
+    ] = None,
+    jobs: Annotated[int | None, typer.Option(min=1, help="Cores to use.  [default: all]")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="As given when it was learned.")] = None,
+    sets: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="As given when it was learned."),
+    ] = None,
+    quiet: Annotated[bool, typer.Option("--quiet", help="Show no progress.")] = False,
+) -> None:
+    """Apply saved rules or a saved classifier to new rows."""
+    from relspace_cli.commands.prediction import Request, locate, predict
+
+    with error_boundary(source, quiet):
+        located = locate(source, out, jobs, seed, sets or ())
+        predict(located, Request(table, sheet, tuple(rule or ()), tuple(keep or ())))
