@@ -7,6 +7,8 @@ import numpy as np
 
 from relspace_cli.config.data import SplitConfig
 from relspace_cli.config.rules import RulesConfig
+from relspace_cli.evidence.association import associate
+from relspace_cli.evidence.leaks import find_leaks
 from relspace_cli.evidence.logistic import fit_logistic
 from relspace_cli.evidence.rows import Rows
 from relspace_cli.evidence.tree import grow_tree
@@ -64,6 +66,18 @@ def null_trial(row, seed, number):
         "paper": any(
             rule.validation.comparison.log10_p < -3 for rule in analyse(by_row, number)[2]
         ),
+    }
+
+
+def screening_trial(row, seed, number):
+    """No variable matters. Does `screen-variables` single one out?"""
+    planted = small_study(DESIGNS[row], False, generator(seed, f"screening {row}", number))
+    learning = _learning(planted, number)
+    found = associate(learning, PERMUTATIONS, number, Runner()).values()
+    return {
+        "values": any(x.values.p_adjusted <= ALPHA for x in found),
+        "missingness": any(x.missingness.p_adjusted <= ALPHA for x in found),
+        "leak": any(find_leaks(x, learning.events) for x in found),
     }
 
 
@@ -145,8 +159,7 @@ def _true_model(row, seed):
 def recovery_study(row, seed, number):
     """A study of the paper's size, its learning rows, and which of those are in each box."""
     planted = paper_study(*PLANTINGS[row], generator(seed, f"recovery {row}", number))
-    parts = split_subjects(planted.study, SplitConfig(), number)
-    learning = Rows(planted.study, planted.events).take(parts == Part.learning)
+    learning = _learning(planted, number)
     return planted, learning, [Rule(box).rows(learning.variables) for box in planted.boxes]
 
 
@@ -180,6 +193,11 @@ def analyse(planted, seed):
     mining = mine(study.take(learning), events[learning], SETTINGS, seed, Runner())
     rules = {x.id: x.rule for x in mining.rules if x.minimized or x is mining.rules[0]}
     return parts, mining, validate(rules, study, events, parts)
+
+
+def _learning(planted, seed):
+    parts = split_subjects(planted.study, SplitConfig(), seed)
+    return Rows(planted.study, planted.events).take(parts == Part.learning)
 
 
 def _rows_as_subjects(study):

@@ -1,12 +1,16 @@
 """`relspace screen-variables`."""
 
+from collections.abc import Collection
 from dataclasses import replace
+
+import numpy as np
 
 from relspace_cli.commands.cohort import Cohort
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.errors import UserError
 from relspace_cli.evidence.rows import Rows
 from relspace_cli.evidence.screening import screen
+from relspace_cli.evidence.univariate import MOST_LEVELS
 from relspace_cli.reports.evidence.screening import (
     screening_document,
     screening_tables,
@@ -16,6 +20,7 @@ from relspace_cli.rules.chance import SIGNAL_SHUFFLES, SignalPoint, Trial, check
 from relspace_cli.rules.mining import prepare
 from relspace_cli.runtime.tasks import Interrupted
 from relspace_cli.stats.shuffling import OutcomeShuffler
+from relspace_cli.tables.columns import Column
 from relspace_cli.tables.events import check_variables
 from relspace_cli.tables.split import Part
 
@@ -28,9 +33,12 @@ def run(experiment: Experiment) -> None:
             f"the outcome has only one class in the {len(learning):,} learning rows. "
             "Lower split.validation_fraction, or choose another split.learn_cohort."
         )
-    if not learning.variables:
-        raise UserError("no column is left to be a variable. Shorten data.exclude.")
     refused = _refused(learning)
+    # A table by an identifier's values would list individuals.
+    identifiers = [name for name in refused if _distinct(learning.variables[name]) > MOST_LEVELS]
+    learning = _without(learning, identifiers)
+    if not learning.variables:
+        raise UserError("no column but identifiers is left to be a variable. Check data.exclude.")
     signal, figure = _signal(experiment, _without(learning, refused))
     screening = screen(learning, config.screen, config.seed, experiment.runner)
 
@@ -52,7 +60,11 @@ def _refused(learning: Rows) -> dict[str, str]:
     return reasons
 
 
-def _without(rows: Rows, names: dict[str, str]) -> Rows:
+def _distinct(column: Column) -> int:
+    return len(np.unique(column.values))
+
+
+def _without(rows: Rows, names: Collection[str]) -> Rows:
     kept = {name: column for name, column in rows.variables.items() if name not in names}
     return Rows(replace(rows.study, variables=kept), rows.events)
 

@@ -51,7 +51,8 @@ def _examine(shared: tuple[Rows, ScreenConfig], found: Association) -> Variable:
     inside = found.best.holds(column) if found.best else None
     pivots = pivot_positions(found, rows.sample, settings.max_groups)
     lacking = events[column.missing]
-    varies, levels = len(bins) > 1, column.levels
+    levels = column.levels
+    grouped = grouped_table(bins, pivots, rows.sample) if len(bins) > 1 else None
     return Variable(
         name=column.name,
         kind=column.kind,
@@ -68,6 +69,6 @@ def _examine(shared: tuple[Rows, ScreenConfig], found: Association) -> Variable:
         missing_p_adjusted=found.missingness.p_adjusted if len(lacking) else None,
         descriptives=describe_variable(column, rows),
         leaks=find_leaks(found, events),
-        grouped=grouped_table(bins, pivots, rows.sample) if varies else None,
-        two_level=two_level_table(found, rows.sample) if varies else None,
+        grouped=grouped,
+        two_level=two_level_table(found, grouped, rows.sample) if grouped else None,
     )

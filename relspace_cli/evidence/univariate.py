@@ -59,7 +59,7 @@ def grouped_table(bins: Bins, pivots: list[int], sample: Sample) -> Table:
     """Each level, or each range between pivot points, or each side of the median."""
     if bins.column.kind == "numeric":
         if not pivots:
-            return _table("median", _halves(bins), bins, sample)
+            return _table("median", _halves(bins), bins, sample, reference=0)
         spans = [Span(bins, *ends) for ends in pairwise([0, *pivots, len(bins)])]
         return _table("tree", {str(x): x.holds(bins.column) for x in spans}, bins, sample)
     commonest = np.argsort(-bins.totals(), kind="stable")[:MOST_LEVELS]
@@ -72,7 +72,7 @@ def grouped_table(bins: Bins, pivots: list[int], sample: Sample) -> Table:
     return _table("levels", groups, bins, sample)
 
 
-def two_level_table(found: Association, sample: Sample) -> Table:
+def two_level_table(found: Association, grouped: Table, sample: Sample) -> Table:
     """The best range against the rest if it beats chance, else a cut that ignores the outcome."""
     bins = found.bins
     grouping: Grouping
@@ -81,6 +81,8 @@ def two_level_table(found: Association, sample: Sample) -> Table:
     elif bins.column.kind == "nominal":
         commonest = int(bins.totals().argmax())
         grouping, span = "commonest level", Span(bins, commonest, commonest + 1)
+    elif grouped.grouping == "median":
+        return grouped
     else:
         return _table("median", _halves(bins), bins, sample, reference=0)
     inside = span.holds(bins.column)

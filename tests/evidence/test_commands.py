@@ -38,6 +38,7 @@ def test_screening_reads_learning_rows_only_at_any_number_of_jobs(project):
     assert "Constant or empty: 'constant', 'empty'" in shown
     result, first = project.result("screening.json"), written(project)
     assert [sorted(group) for group in result["correlation"]["groups"]] == [["age", "months"]]
+    assert not any(b"visit " in content for content in first.values())
     assert len(result["signal_intensity"]) == 5
     assert read(project, "screening-leaks.csv").variable.tolist() == ["'=copy $x$"]
     assert set(read(project, "screening-numeric.csv").rows) == {result["parts"]["learning"]["rows"]}
