@@ -18,6 +18,7 @@ from relspace_cli.reports.evidence.screening import (
 )
 from relspace_cli.rules.chance import SIGNAL_SHUFFLES, SignalPoint, Trial, check_chance
 from relspace_cli.rules.mining import prepare
+from relspace_cli.runtime.console import warn
 from relspace_cli.runtime.tasks import Interrupted
 from relspace_cli.stats.shuffling import OutcomeShuffler
 from relspace_cli.tables.columns import Column
@@ -75,7 +76,11 @@ def _signal(experiment: Experiment, learning: Rows) -> tuple[list[SignalPoint], 
         return [], None
     from relspace_cli.reports.rule_figures import signal_intensity
 
-    layout, search = prepare(learning.study, learning.events, config.rules, config.seed)
+    try:
+        layout, search = prepare(learning.study, learning.events, config.rules, config.seed)
+    except UserError as error:
+        warn(f"There is no signal intensity graph, because no search can run: {error}")
+        return [], None
     shuffler = OutcomeShuffler(sample.subjects, sample.cohorts)
     trial = Trial(layout, sample.events, shuffler, search.objective, config.seed)
     chance = check_chance(trial, SIGNAL_SHUFFLES, experiment.runner, lambda: False)

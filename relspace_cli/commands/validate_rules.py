@@ -52,7 +52,7 @@ def run(experiment: Experiment) -> None:
     files |= _figures(dossier, tested, experiment.out) | optimality_files(optimality)
     experiment.save(files | {"validation.json": experiment.document(result)})
     show_validation(tested, record["parts"])
-    show_evidence(dossier)
+    show_evidence(dossier, tested)
     show_optimality(optimality)
 
 

@@ -1,7 +1,6 @@
 """Circular variables: those that give the outcome away, by their values or by being missing."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -17,7 +16,7 @@ ODDS_RATIO, LOWER_LIMIT = 50, 10
 @dataclass(frozen=True)
 class Leak:
     variable: str
-    through: Literal["values", "missingness"]
+    through: str  # "values" or "missingness"
     group: str
     rows: int
     events: int
@@ -45,5 +44,5 @@ def find_leaks(found: Association, events: np.ndarray) -> list[Leak]:
             best = limit.argmax()
             a, b, c, d = tables[best].astype(int).tolist()
             span = Span(bins, runs[0][best], min(runs[1][best], len(bins)))
-            leaks.append(Leak(span.variable, through, str(span), a + b, a, c + d, c))  # type: ignore[arg-type]
+            leaks.append(Leak(span.variable, through, str(span), a + b, a, c + d, c))
     return leaks

@@ -90,6 +90,8 @@ class Patterns:
 def fit_logistic(predictors: Sequence[Predictor], sample: Sample) -> Model:
     """A predictor that the cohorts and earlier predictors determine is left out, and says so."""
     names = [name for name, _ in predictors]
+    if not len(sample.events):
+        return _unfitted(names, "no row has all the values")
     if sample.events.all() or not sample.events.any():
         return _unfitted(names, "the outcome does not vary")
     if len(names) + np.count_nonzero(np.bincount(sample.cohorts)) > MAX_TERMS:

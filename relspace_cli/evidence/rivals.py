@@ -14,7 +14,7 @@ from relspace_cli.runtime.tasks import Runner
 from relspace_cli.stats.comparison import Comparison, compare, lift_ratio
 from relspace_cli.stats.contingency import Interval
 
-Part = Rule | Factor | Node  # a group is the rows that all of its parts select
+Clause = Rule | Factor | Node  # a group is the rows that all of its clauses select
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def find_rivals(
     nodes = grow_tree(learning, objective.max_variables, objective.min_size)
     useful = min(models, key=lambda model: model.aic).factors if models else []
 
-    def score(rule: Rule, groups: Sequence[Sequence[Part]]) -> Iterator[Group]:
+    def score(rule: Rule, groups: Sequence[Sequence[Clause]]) -> Iterator[Group]:
         shared = (learning, held_out, rule.rows(held_out.variables))
         return iter(runner.map(_score, shared, groups))
 
@@ -112,12 +112,12 @@ def find_rivals(
 
 def _changes(
     rule: Rule, factors: Sequence[Factor]
-) -> Iterator[tuple[str | None, str | None, list[Part]]]:
+) -> Iterator[tuple[str | None, str | None, list[Clause]]]:
     """The rule as it is, then with a variable dropped, added or swapped (Table 10)."""
     own = {condition.variable: Rule((condition,)) for condition in rule.conditions}
     for factor in (None, *(x for x in factors if x.span.variable not in own)):
         for dropped in (None, *own):
-            parts: list[Part] = [part for name, part in own.items() if name != dropped]
+            parts: list[Clause] = [part for name, part in own.items() if name != dropped]
             if factor:
                 yield dropped, factor.span.variable, [*parts, factor]
             elif parts:
@@ -125,7 +125,7 @@ def _changes(
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def _score(shared: tuple[Rows, Rows, np.ndarray], parts: Sequence[Part]) -> Group:
+def _score(shared: tuple[Rows, Rows, np.ndarray], parts: Sequence[Clause]) -> Group:
     learning, held_out, rule = shared
     learned, inside = (
         np.all([part.rows(rows.variables) for part in parts], axis=0)

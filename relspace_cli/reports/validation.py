@@ -129,8 +129,9 @@ def show_validation(tested: Sequence[TestedRule], parts: Mapping[str, Mapping[st
             left=(0, 1, 2, 3),
         )
     for rule in tested:
-        if rule.validation and rule.validation.comparison.untestable:
-            say(f"{rule.id} could not be tested: {rule.validation.comparison.untestable}.")
+        for verb, verdict in (("tested", rule.validation), ("replicated", rule.replication)):
+            if verdict and verdict.comparison.untestable:
+                say(f"{rule.id} could not be {verb}: {verdict.comparison.untestable}.")
     say("A condition's risk ratio compares the rule with rows that fail that condition alone.")
 
 

@@ -100,16 +100,16 @@ def test_awkward_rules_get_a_stated_outcome(project):
     table = cohort_table()
     table["clinic"] = np.where((table.site == "north") & (table.person % 3 == 0), "$far$", "near")
     table["gene"] = np.where(table.person < 6, "rare", "common")
-    table["village"] = np.where(table.person % 5 == 1, "hill", "plain")
+    table["village"] = np.where(table.person.between(100, 113), "hill", "plain")
     table.loc[table.gene == "rare", "sick"] = 1
-    table.loc[(table.village == "hill") & (table.person > 40), "sick"] = 0
+    table.loc[table.village == "hill", "sick"] = 1
     table["fever"] = np.where((table.sick == 1) & (table.season == 1), "high", "none")
     conditions = {
         "nobody": [{"variable": "age", "min": 500}, NO_NET],
         "separated": [{"variable": "fever", "levels": ["high"]}, NO_NET],
         "one cohort": [{"variable": "clinic", "levels": ["$far$"]}, YOUNG],
         "handful": [{"variable": "gene", "levels": ["rare"]}],
-        "few with events": [{"variable": "village", "levels": ["hill"]}],
+        "barely enough": [{"variable": "village", "levels": ["hill"]}],
     }
     rules = [{"conditions": x} for x in conditions.values()]
     settings = QUICK | {"rules": rules, "detailed": 4, "confounders": "net", "refit": "age"}
@@ -130,7 +130,7 @@ def test_awkward_rules_get_a_stated_outcome(project):
         "i_squared": None,
     }
     assert not handful["validated"]
-    assert not few["validated"]
+    assert few["validated"]
     assert "W4 could not be tested: fewer than 5 subjects" in done.stdout
     assert "W5 rests on few subjects" in done.stdout
 

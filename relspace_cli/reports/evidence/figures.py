@@ -43,8 +43,14 @@ def evidence_figures(dossier: Dossier, tested: Sequence[TestedRule]) -> dict[str
 
 
 def _fitted(text: str, width: int, lines: int = 1) -> str:
-    wrapped = textwrap.wrap(printable(text), width)
-    return "\n".join(wrapped[:lines]) + "..." * (len(wrapped) > lines)
+    """Long text loses its middle, since a condition has its bounds at the ends."""
+    text = printable(text)
+    wrapped = textwrap.wrap(text, width)
+    if len(wrapped) > lines:
+        half = width // 2
+        start = wrapped[lines - 1][:half] + "..."
+        wrapped[lines - 1 :] = [start + text[len(start) - width :]]
+    return "\n".join(wrapped)
 
 
 def rule_card(tested: TestedRule, evidence: RuleEvidence, part: str) -> bytes:
@@ -67,7 +73,7 @@ def rule_card(tested: TestedRule, evidence: RuleEvidence, part: str) -> bytes:
         shares = np.nan_to_num([card.prevalence, card.purity])
         bars = grid[0, 1].barh(["all rows", "the rule"], shares, color=(PALE, COLOURS[0]))
         grid[0, 1].bar_label(bars, [_percent(card.prevalence), _percent(card.purity)], padding=3)
-        grid[0, 1].set(xlabel="Rows with the event (purity)", xmargin=0.15)
+        grid[0, 1].set(xlabel="Rows with the event (purity)", xlim=(0, 1.15 * shares.max() or 1))
         grid[0, 1].xaxis.set_major_formatter(PercentFormatter(1))
         for i, (left, right) in enumerate(grid[1:]):
             _contribution(left, card.conditions[i], tested.supported[i])
@@ -183,7 +189,9 @@ def rivals_plot(rivals: Rivals) -> bytes:
             axes.plot([rule.size] * 2, rule.lift_ci, "k")
         axes.axhline(1, color=GREY, ls=":")
         label = f"Held-out rows (groups of fewer than {FEWEST_DRAWN} are not drawn)"
-        axes.set(xscale="log", xlabel=label, ylabel="Held-out lift")
+        sizes = np.concatenate([line.get_xdata() for line in axes.lines[:-1]])
+        axes.set(xlim=(0.7 * sizes.min(), 1.5 * sizes.max()), xscale="log")
+        axes.set(xlabel=label, ylabel="Held-out lift")
         _plain_log_ticks(axes)
         axes.set_title("Rivals, chosen on the learning rows: up and to the right is better")
         figure.legend(loc="outside lower center", ncols=2)

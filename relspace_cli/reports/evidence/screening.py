@@ -108,8 +108,8 @@ def show_screening(
     _some([f"Redundant, best first: {listing(x)}." for x in groups], "screening-redundant.csv")
     remarks = {
         "Being missing is linked to the outcome": lambda x: (x.missing_p_adjusted or 1) <= ALPHA,
-        "Never measured in some cohort": lambda x: any(
-            row.missing == row.rows for row in x.descriptives[1:]
+        "Never measured in some cohort": lambda x: (
+            x.missing < learning["rows"] and any(row.missing == row.rows for row in x.descriptives)
         ),
         "Constant or empty": lambda x: x.grouped is None,
     }

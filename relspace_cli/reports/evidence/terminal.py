@@ -1,4 +1,4 @@
-"""The evidence in a few lines. Only the first rule's is shown; the files hold the rest."""
+"""The evidence in a few lines. Only the first rule is detailed, and only if it passed."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,24 +10,25 @@ from relspace_cli.evidence.rivals import Rivals
 from relspace_cli.evidence.stability import ConditionStability
 from relspace_cli.reports.numbers import counted, p_text, ratio_text
 from relspace_cli.reports.terminal import say, show_table
+from relspace_cli.rules.validation import TestedRule
 from relspace_cli.stats import ALPHA
 from relspace_cli.stats.comparison import MIN_CLUSTERS
 
 MOST_COHORTS = 6
 
 
-def show_evidence(dossier: Dossier) -> None:
-    if not dossier.rules:
-        return
-    say()
+def show_evidence(dossier: Dossier, tested: Sequence[TestedRule]) -> None:
+    passed = [rule.id for rule in tested if rule.validated or rule.replicated]
+    if passed:
+        say()
     for sentence in _sets(dossier.sets):
         say(sentence)
-    for name, evidence in dossier.rules.items():
-        card = evidence.places[0].card
+    for name in passed:
+        card = dossier.rules[name].places[0].card
         if 0 < card.subjects_with_half < MIN_CLUSTERS:
             few = counted(card.subjects_with_half, "subject")
             say(f"{name} rests on few subjects: half of its held-out events come from {few}.")
-    if dossier.detailed:
+    if dossier.detailed and dossier.detailed[0] in passed:
         _show_rule(dossier, dossier.detailed[0])
     for note in dossier.notes:
         say(note)
@@ -69,7 +70,7 @@ def _show_rule(dossier: Dossier, name: str) -> None:
 
 def _bounds(part: ConditionStability) -> list[str]:
     spreads = (dict.fromkeys((bound.low, bound.high)) for bound in part.bounds)
-    return list(dict.fromkeys(" to ".join(f"{x:g}" for x in spread) for spread in spreads))
+    return list(dict.fromkeys(" to ".join(f"{x:.8g}" for x in spread) for spread in spreads))
 
 
 def _models(evidence: RuleEvidence) -> Iterator[str]:
