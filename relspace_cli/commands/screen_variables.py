@@ -9,6 +9,7 @@ from relspace_cli.commands.cohort import Cohort
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.errors import UserError
 from relspace_cli.evidence.rows import Rows
+from relspace_cli.evidence.sampling import capped
 from relspace_cli.evidence.screening import screen
 from relspace_cli.evidence.univariate import MOST_LEVELS
 from relspace_cli.reports.evidence.screening import (
@@ -40,11 +41,11 @@ def run(experiment: Experiment) -> None:
     learning = _without(learning, identifiers)
     if not learning.variables:
         raise UserError("no column but identifiers is left to be a variable. Check data.exclude.")
-    signal, figure = _signal(experiment, _without(learning, refused))
+    signal, searched, figure = _signal(experiment, _without(learning, refused))
     screening = screen(learning, config.screen, config.seed, experiment.runner)
 
     record = cohort.record()
-    document = screening_document(screening, signal, refused)
+    document = screening_document(screening, signal, refused) | {"signal_rows": searched}
     files = screening_tables(document) | {"screening-signal-intensity.png": figure}
     experiment.save(files | {"screening.json": experiment.document(document | record)})
     show_screening(screening, refused, record["parts"]["learning"])
@@ -70,20 +71,24 @@ def _without(rows: Rows, names: Collection[str]) -> Rows:
     return Rows(replace(rows.study, variables=kept), rows.events)
 
 
-def _signal(experiment: Experiment, learning: Rows) -> tuple[list[SignalPoint], bytes | None]:
-    config, sample = experiment.config, learning.sample
+def _signal(experiment: Experiment, learning: Rows) -> tuple[list[SignalPoint], int, bytes | None]:
+    """The points of the graph, the number of rows searched, and the figure."""
+    config = experiment.config
     if not (config.screen.signal_intensity and learning.variables):
-        return [], None
+        return [], 0, None
     from relspace_cli.reports.rule_figures import signal_intensity
 
+    rows, settings = capped(learning, config.rules, config.seed)
+    if len(rows) < len(learning):
+        warn(f"The signal intensity graph uses a sample of subjects, with {len(rows):,} rows.")
     try:
-        layout, search = prepare(learning.study, learning.events, config.rules, config.seed)
+        layout, search = prepare(rows.study, rows.events, settings, config.seed)
     except UserError as error:
         warn(f"There is no signal intensity graph, because no search can run: {error}")
-        return [], None
-    shuffler = OutcomeShuffler(sample.subjects, sample.cohorts)
-    trial = Trial(layout, sample.events, shuffler, search.objective, config.seed)
+        return [], 0, None
+    shuffler = OutcomeShuffler(rows.sample.subjects, rows.sample.cohorts)
+    trial = Trial(layout, rows.events, shuffler, search.objective, config.seed)
     chance = check_chance(trial, SIGNAL_SHUFFLES, experiment.runner, lambda: False)
     if not chance.complete:
         raise Interrupted
-    return chance.signal, signal_intensity(chance.signal, search.objective)
+    return chance.signal, len(rows), signal_intensity(chance.signal, search.objective)

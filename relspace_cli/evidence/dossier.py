@@ -1,6 +1,5 @@
 """All the evidence about rules that have been tested. None of it changes a verdict."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,16 +14,14 @@ from relspace_cli.evidence.regression import Adjustment, Regression, adjust, reg
 from relspace_cli.evidence.replication import Heterogeneity, Refit, heterogeneity, refit
 from relspace_cli.evidence.rivals import Rivals, find_rivals
 from relspace_cli.evidence.rows import Rows
+from relspace_cli.evidence.sampling import capped
 from relspace_cli.evidence.stability import Resampling, Stability, check_stability
 from relspace_cli.rules.mining import prepare
 from relspace_cli.rules.rule import Rule
 from relspace_cli.rules.validation import TestedRule, validate
-from relspace_cli.runtime.seeds import generator
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.tables.columns import Column
 from relspace_cli.tables.split import Part
-
-MOST_LEARNING_ROWS = 50_000  # beyond this, rivals and stability use a sample of the subjects
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,18 +135,12 @@ def _search_again(
     dossier: Dossier, rules: Mapping[str, Rule], material: Material, config: Config, runner: Runner
 ) -> None:
     """Add the rivals and the stability, which both go back to the learning rows."""
-    learning, settings = material.table.take(material.parts == Part.learning), config.rules
-    if learning.events.all() or not learning.events.any():
+    whole = material.table.take(material.parts == Part.learning)
+    if whole.events.all() or not whole.events.any():
         dossier.notes.append("No rivals or stability: they need learning rows of both outcomes.")
         return
-    if len(learning) > MOST_LEARNING_ROWS:
-        rng = generator(config.seed, "evidence sample")
-        drawn = learning.draw_subjects(MOST_LEARNING_ROWS / len(learning), rng)
-        counts = {key: getattr(settings, key) for key in ("min_size", "min_subjects")}
-        settings = settings.model_copy(
-            update={k: math.ceil(n * drawn.mean()) for k, n in counts.items() if isinstance(n, int)}
-        )
-        learning = learning.take(drawn)
+    learning, settings = capped(whole, config.rules, config.seed)
+    if len(learning) < len(whole):
         dossier.notes.append(
             f"Rivals and stability used a sample of subjects, with {len(learning):,} learning rows."
         )

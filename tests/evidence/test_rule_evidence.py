@@ -8,6 +8,7 @@ from relspace_cli.config.rules import RulesConfig
 from relspace_cli.evidence.cards import distribution, rule_card
 from relspace_cli.evidence.replication import heterogeneity, refit
 from relspace_cli.evidence.rivals import find_rivals
+from relspace_cli.evidence.sampling import capped
 from relspace_cli.evidence.stability import Resampling, check_stability
 from relspace_cli.evidence.tree import MIN_CHI2, grow_tree
 from relspace_cli.rules.mining import prepare
@@ -96,6 +97,14 @@ def test_real_conditions_return_and_idle_ones_do_not():
     assert age.bounds[0].median == approx(20, abs=1)
     assert net.levels == {"no": 1}
     assert check_stability(job, 20, Runner(2)) == found
+
+
+def test_a_large_table_is_capped_by_whole_subjects():
+    rows = rows_of(cohort_table(people=12_500))
+    sample, settings = capped(rows, RulesConfig(min_size=1000), 0)
+    assert (len(sample), settings.min_size) == (50_000, 500)
+    assert set(np.bincount(sample.study.subjects)) == {0, 8}
+    assert capped(rows, RulesConfig(min_size=0.05), 0)[1].min_size == 0.05
 
 
 def test_refit_is_the_best_range_of_at_least_the_same_size():
