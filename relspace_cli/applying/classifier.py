@@ -15,5 +15,9 @@ def classify(classifier: SortedPairs | AllPairs, calls: np.ndarray, runner: Runn
     patterns, which = distinct_rows(calls)
     blocks = [patterns[start : start + _BLOCK] for start in range(0, len(patterns), _BLOCK)]
     first = classifier.predict(blocks[0])  # alone, since it settles what the others share
-    rest = runner.map(type(classifier).predict, classifier, blocks[1:])
+    rest = runner.map(_predict, classifier, blocks[1:])
     return np.concatenate([first, *rest])[which]
+
+
+def _predict(classifier: SortedPairs | AllPairs, patterns: np.ndarray) -> np.ndarray:
+    return classifier.predict(patterns)

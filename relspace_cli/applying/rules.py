@@ -39,7 +39,7 @@ class Answers:
     @property
     def unsettled(self) -> np.ndarray:
         """The rows that meet no rule, but might if no value were missing."""
-        return self.unknown.any(axis=0) & ~self.inside.any(axis=0)
+        return np.logical_and(self.unknown.any(axis=0), ~self.inside.any(axis=0))
 
 
 def apply_rules(rules: Sequence[Rule], variables: Variables, rows: int) -> Answers:

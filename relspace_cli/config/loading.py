@@ -4,15 +4,18 @@ import itertools
 import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from relspace_cli.config.base import Section
 from relspace_cli.config.schema import Config
 from relspace_cli.errors import UserError, quote
 from relspace_cli.tables.text import read_text
+
+Checked = TypeVar("Checked", bound=Section)
 
 MAX_BYTES = 1_000_000
 MAX_VALUES = 200_000  # after aliases are expanded
@@ -34,8 +37,13 @@ def load_config(path: Path, overrides: Sequence[str] = ()) -> Config:
         raise UserError("this is not a config. Write keys and values, starting with 'data:'.")
     for override in overrides:
         _apply(override, settings)
+    return checked(Config, settings)
+
+
+def checked(section: type[Checked], settings: dict[str, Any]) -> Checked:
+    """Settings as a section of the config, or an error that names the first fault."""
     try:
-        return Config.model_validate(settings)
+        return section.model_validate(settings)
     except ValidationError as error:
         raise UserError(_message(error.errors()[0])) from None
 

@@ -32,19 +32,24 @@ relspace_rules <- function(data) {{
     if (!name %in% names(data)) stop("there is no column ", name)
     data[[name]]
   }}
+  numbers <- function(x) suppressWarnings(as.numeric(as.character(x)))
   among <- function(name, levels) {{
     x <- column(name)
-    if (is.numeric(x)) levels <- suppressWarnings(as.numeric(levels))
+    if (is.numeric(x)) levels <- numbers(levels)
     else if (is.logical(x)) levels <- as.logical(levels)
     else x <- trimws(x)
     !is.na(x) & x %in% levels
   }}
-  absent <- function(name, codes) is.na(column(name)) | among(name, c("", codes))
+  absent <- function(name, codes) {{
+    x <- column(name)
+    coded <- numbers(x) %in% setdiff(numbers(codes), NA)
+    is.na(x) | among(name, c("", codes)) | coded
+  }}
   between <- function(name, low, high, codes = NULL, date = FALSE) {{
     x <- replace(column(name), absent(name, codes), NA)
     if (date) x <- gsub("-", "", substr(trimws(x), 1, 10))
     if (!is.numeric(x)) x <- as.numeric(as.character(x))
-    !is.na(x) & x >= low & x <= high & !x %in% suppressWarnings(as.numeric(codes))
+    !is.na(x) & x >= low & x <= high
   }}
 
   rules <- data.frame(row.names = seq_len(nrow(data))){rules}
@@ -68,22 +73,22 @@ def relspace_rules(data):
     data = data.rename(columns=lambda name: str(name).strip())
 
     def numbers(texts):
-        return pd.to_numeric(pd.Series(texts, dtype=object), errors="coerce").dropna()
+        return pd.to_numeric(pd.Series(texts, dtype=object), errors="coerce")
 
     def among(name, levels):
         if data[name].dtype.kind in "iuf":
-            return data[name].isin(numbers(levels))
+            return data[name].isin(numbers(levels).dropna())
         return data[name].notna() & data[name].astype(str).str.strip().isin(levels)
 
     def absent(name, codes):
-        return data[name].isna() | among(name, ["", *codes])
+        coded = numbers(data[name]).isin(numbers(codes).dropna())
+        return data[name].isna() | among(name, ["", *codes]) | coded
 
     def between(name, low, high, codes=(), date=False):
         x = data[name].astype(object).mask(absent(name, codes))
         if date:
             x = x.map(lambda day: str(day).strip()[:10].replace("-", ""), na_action="ignore")
-        x = x.astype(float)
-        return x.between(low, high) & ~x.isin(numbers(codes))
+        return x.astype(float).between(low, high)
 
     rules = pd.DataFrame(index=data.index){rules}
     return rules

@@ -68,7 +68,8 @@ class Column:
 
     def on_levels(self, levels: Sequence[str]) -> Self:
         """The same rows, coded by these levels. Any others of the column come after them."""
-        known, others, codes = replace(self, levels=tuple(levels)), [], []
+        known, codes = replace(self, levels=tuple(levels)), []
+        others: list[str] = []
         for level in self.levels:
             place = known.find(level)
             if place is None:

@@ -154,7 +154,9 @@ def _unusable(entry: Entry) -> str:
     unique_text = entry.column.levels and not entry.repeats and not entry.fault
     if len(entry.values) > 2 and (clues.named_as_identifier(entry.name) or unique_text):
         return "an identifier"
-    return entry.fault or ("no values" if not len(entry.values) else "")
+    if not len(entry.values):
+        return f"only {entry.sentinels[0]}, a code for missing" if entry.clear else "no values"
+    return entry.fault
 
 
 def _likely_kind(entries: list[Entry], outcome: Entry) -> Kind:

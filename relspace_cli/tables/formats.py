@@ -110,6 +110,6 @@ def _labelled(values: list[Any], labels: Mapping[Any, str], kind: pa.DataType | 
 def _unreadable(error: Exception, path: Path) -> UserError:
     return UserError(
         f"cannot read it as the format that its name gives: {quote(error, 80)}. "
-        "Save it again, with no password, or as CSV.",
+        "Save the table alone, with no password, or as CSV.",
         path,
     )

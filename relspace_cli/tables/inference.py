@@ -155,16 +155,17 @@ class ColumnReader:
 
     def _numbers(self, present: _Present) -> np.ndarray:
         """Each value's number, or NaN, with the decimal mark that reads the most of them."""
-        point = plain_numbers(present.texts)
-        if point is not None and not (self._commas and "," in self._marks):
-            return point
+        delimiter, point = self.table.delimiter, plain_numbers(present.texts)
+        if point is not None and not (delimiter and self._commas and "," in self._marks):
+            return point  # in a workbook, say, 7.412 is a number whatever the text beside it
         comma = written_numbers(present.texts, ",")
-        if self._marks == {","} and not np.isnan(comma).any():
+        settled = self._marks == {","} and (delimiter != "," or self.decimal == ",")
+        if settled and not np.isnan(comma).any():
             return comma
         if point is None:
             point = written_numbers(present.texts, ".")
-        # Where commas separate and points mark decimals, a cell such as "1,2" is a list.
-        if self._marks == {"."} or (self.table.delimiter == "," and "." in self._marks):
+        # Where points mark decimals and commas may separate, a cell such as "1,2" is a list.
+        if self._marks == {"."} or (delimiter in (",", "") and "." in self._marks):
             return point
         lead = int(np.isnan(comma).sum() - np.isnan(point).sum())
         differ = np.abs(point - comma) > 0

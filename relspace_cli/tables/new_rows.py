@@ -12,7 +12,7 @@ from relspace_cli.tables.columns import Column
 from relspace_cli.tables.panel import antigen_readings
 from relspace_cli.tables.study import DataReader, Study
 
-_TELLING = 20  # fewer values could all be new levels, or all 0 and 1, by chance
+_TELLING = 20  # fewer values could all be 0 or 1 by chance
 
 
 def require_columns(table: TextTable, names: Collection[str], user: str) -> None:
@@ -69,11 +69,6 @@ def like_learned(column: Column, before: Column | None) -> Column:
     column = column.on_levels(before.levels)
     if unseen := column.levels[len(before.levels) :]:
         rows = (column.values >= len(before.levels)).sum()
-        if rows == (~column.missing).sum() >= _TELLING:
-            raise UserError(
-                f"column {quote(column.name)} held {listing(before.levels, 4)} when the rules "
-                f"were learned, and now only {listing(unseen, 4)}. Code it the same way."
-            )
         warn(
             f"column {quote(column.name)} has levels that were not seen in learning: "
             f"{listing(unseen, 4)}. Their rows ({rows:,}) meet no condition on its levels."
