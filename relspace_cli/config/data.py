@@ -45,7 +45,7 @@ class DataConfig(Section):
         description="Further codes for no value, such as 999: one list, or a list for each column.",
     )
     sheet: str | None = Field(
-        None, description="The sheet of a workbook. By default, the first that is not empty."
+        None, description="The sheet of a workbook. By default, the first that holds a table."
     )
     decimal: Annotated[Literal[".", ","] | None, expecting("'.' or ',', with the quotes")] = Field(
         None, description="The decimal mark, for a table that leaves it open, as 1,234 does."

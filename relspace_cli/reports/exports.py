@@ -131,11 +131,6 @@ def _spellings(condition: Condition, column: Column) -> list[str]:
     return [text for text in dict.fromkeys(texts) if text not in others]
 
 
-def _codes(column: Column) -> list[str]:
-    """The texts that mean missing, other than the empty one."""
-    return [code for code in column.missing_codes if code]
-
-
 def _call(
     condition: Condition, column: Column, text: Callable[[str], str], words: tuple[str, ...]
 ) -> str:
@@ -145,7 +140,7 @@ def _call(
     def listed(texts: Iterable[str]) -> str:
         return vector.format(", ".join(map(text, texts)))
 
-    name, codes = text(column.name), _codes(column)
+    name, codes = text(column.name), [code for code in column.missing_codes if code]
     if condition.missing is not None:
         return f"{'' if condition.missing else negation}absent({name}, {listed(codes)})"
     if condition.levels:
@@ -184,7 +179,8 @@ def _sql(condition: Condition, column: Column) -> str:
     for code in number_codes(column.missing_codes):  # 999 is also 999.0
         twin = number_text(code) if column.kind == "numeric" else f"'{code}'"
         value = f"NULLIF({value}, {twin})"
-    value = f"CASE WHEN {text} NOT IN {listed(['', *_codes(column)])}\n      THEN {value} END"
+    absent = dict.fromkeys(["", ".", "NA", *column.missing_codes])  # SQLite would cast them to 0
+    value = f"CASE WHEN {text} NOT IN {listed(absent)}\n      THEN {value} END"
     if condition.missing is not None:
         return f"{value} IS {'' if condition.missing else 'NOT '}NULL"
     low, high = (end is not None and number_text(end) for end in (condition.min, condition.max))

@@ -1,9 +1,10 @@
 """A table as text, which is what every file format is read into."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,11 @@ import pyarrow.compute as pc
 
 from relspace_cli.errors import UserError, quote, suggestion
 
+Key = TypeVar("Key")
+Result = TypeVar("Result")
+
+_ROWS_WORTH_THREADS = 50_000
+_MOST_THREADS = 8  # each holds a copy of its column
 _SAMPLE = 20_000
 _PADDING = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
 
@@ -29,6 +35,16 @@ def text_array(texts: Iterable[str]) -> pa.StringArray:
     return pa.StringArray.from_buffers(
         len(encoded), pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))
     )
+
+
+def for_columns(work: Callable[[Key], Result], columns: Iterable[Key], rows: int) -> list[Result]:
+    """Arrow and NumPy let go of the GIL, so long columns are worth a thread for each core."""
+    if rows < _ROWS_WORTH_THREADS:
+        return list(map(work, columns))
+    with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as pool:
+        results = list(pool.map(work, columns))
+    pa.default_memory_pool().release_unused()
+    return results
 
 
 def matching(texts: pa.StringArray, pattern: str) -> np.ndarray:

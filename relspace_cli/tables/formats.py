@@ -25,7 +25,7 @@ STATISTICAL = {
 
 
 def read_workbook(content: bytes, path: Path, name: str | None) -> Sheet:
-    """The named sheet, or else the first visible one that is not empty."""
+    """The named sheet, or else the first visible one that holds more than a note."""
     import python_calamine as calamine
 
     try:
@@ -44,10 +44,11 @@ def read_workbook(content: bytes, path: Path, name: str | None) -> Sheet:
             book.get_sheet_by_name(title, load_merged_cells=False)
             for title in (visible if name is None else [name])
         )
-        sheet = next((sheet for sheet in sheets if sheet.height), None)
-        if sheet is None:
+        filled = [sheet for sheet in sheets if sheet.height]
+        if not filled:
             raise UserError("it is empty. Save the table again.", path)
-        if name is None and (others := [other.name for other in sheets if other.height]):
+        sheet = next((each for each in filled if min(each.height, each.width) > 1), filled[0])
+        if others := [other.name for other in filled if other is not sheet]:
             warn(
                 f"{path.name}: reading the sheet {quote(sheet.name)}, not {listing(others)}. "
                 "Choose one with data.sheet, or with --sheet in init and predict."

@@ -38,7 +38,7 @@ def condition_columns(
     columns = {}
     for name, its in asked.items():
         before = learned.get(name)
-        if any(condition.bounded for condition in its):
+        if before.kind == "numeric" if before else any(condition.bounded for condition in its):
             columns[name] = like_learned(reader.numbers(name), before)
         elif levels := [level for condition in its for level in condition.levels]:
             column = reader.labels(name)

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +10,12 @@ import pyarrow as pa
 from relspace_cli.errors import UserError, quote
 from relspace_cli.runtime.console import warn
 from relspace_cli.tables import formats
-from relspace_cli.tables.cells import Cells, TextTable, matching
+from relspace_cli.tables.cells import Cells, TextTable, for_columns, matching
 from relspace_cli.tables.delimited import Sheet, split_text
 from relspace_cli.tables.limits import MAX_BYTES, MAX_WORKBOOK_BYTES, check_size
 from relspace_cli.tables.text import as_utf8, read_bytes
 
 _TOTAL = r"(?i)(grand )?(totals?|sum|mean|average):?"
-_ROWS_WORTH_THREADS = 50_000
 
 
 def read_table(path: Path, sheet: str | None = None) -> TextTable:
@@ -89,13 +87,7 @@ def _as_cells(sheet: Sheet, rows: int, path: Path) -> list[Cells]:
                 path,
             ) from None
 
-    positions = range(len(sheet.columns))
-    if rows < _ROWS_WORTH_THREADS:
-        return list(map(convert, positions))
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        columns = list(pool.map(convert, positions))
-    pa.default_memory_pool().release_unused()
-    return columns
+    return for_columns(convert, range(len(sheet.columns)), rows)
 
 
 def _total_label(columns: list[Cells], row: int) -> str | None:

@@ -14,7 +14,7 @@ from relspace_cli.config.conditions import Range
 from relspace_cli.config.data import DataConfig
 from relspace_cli.errors import UserError, quote
 from relspace_cli.runtime.console import warn
-from relspace_cli.tables.cells import TextTable
+from relspace_cli.tables.cells import TextTable, for_columns
 from relspace_cli.tables.columns import Column
 from relspace_cli.tables.inference import ColumnReader
 from relspace_cli.tables.reading import read_table
@@ -131,7 +131,7 @@ def make_study(reader: DataReader) -> Study:
             left_out[role.name] = lacking
 
     names = sorted(table.columns.keys() - {data.outcome, data.subject, data.cohort, *data.exclude})
-    study = Study.of({name: variable(name) for name in names}, outcome)
+    study = Study.of({x.name: x for x in for_columns(variable, names, table.rows)}, outcome)
     return replace(
         study,
         subjects=subject.codes if subject else study.subjects,

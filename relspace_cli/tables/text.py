@@ -9,6 +9,7 @@ import charset_normalizer
 from relspace_cli.errors import UserError
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_NOT_TEXT = "this is not a text file. Save it as UTF-8 text or CSV."
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:
@@ -28,13 +29,16 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
 
 def as_utf8(content: bytes, path: Path) -> bytes:
     """Text saved as UTF-8, UTF-16 or Windows-1252, in UTF-8 with no byte-order mark."""
-    match = charset_normalizer.from_bytes(
-        content, cp_isolation=ENCODINGS, threshold=9, preemptive_behaviour=False
-    ).best()
-    if match is not None and (match.bom or match.encoding != "utf_8"):
-        content = str(match).removeprefix("\ufeff").encode()
-    if match is None or content[:4096].count(0) > 8:
-        raise UserError("this is not a text file. Save it as UTF-8 text or CSV.", path)
+    if not content.isascii():  # which needs no decoding, and so no copy
+        match = charset_normalizer.from_bytes(
+            content, cp_isolation=ENCODINGS, threshold=9, preemptive_behaviour=False
+        ).best()
+        if match is None:
+            raise UserError(_NOT_TEXT, path)
+        if match.bom or match.encoding != "utf_8":
+            content = str(match).removeprefix("\ufeff").encode()
+    if content[:4096].count(0) > 8:
+        raise UserError(_NOT_TEXT, path)
     return content
 
 

@@ -128,6 +128,7 @@ def clean_frame():
 def write_titled_workbook(frame, path):
     with pd.ExcelWriter(path, engine="xlsxwriter") as book:
         book.book.add_worksheet("blank")
+        book.book.add_worksheet("notes").write(0, 0, "Exported in May")
         frame.to_excel(book, sheet_name="rows", startrow=3, startcol=1, index=False)
         book.sheets["rows"].write(0, 0, "Survey")
 
