@@ -1,27 +1,29 @@
 """The `relspace` command. A subcommand's code is imported only when it runs."""
 
 import gc
-import importlib
 import os
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from relspace_cli import __version__
-from relspace_cli.commands import simulate_cohort, simulate_panel
+from relspace_cli.commands import init, predict, simulate_cohort, simulate_panel
 from relspace_cli.commands.boundary import error_boundary
-from relspace_cli.runtime.console import warn
 
-# Each is `run(experiment)` in the module of the same name under `commands`.
+# Each is `run(experiment)` in the module of the same name under `commands`. The first word names
+# its main result file.
 ANALYSES = {
-    "mine-rules": "Find readable rules that mark people at high risk.",
-    "validate-rules": "Test rules on subjects that the search never saw.",
-    "select-antigens": "Find the antigens that tell the groups apart.",
-    "encode": "Turn each row's responses into binary codes.",
-    "relational-classify": "Classify in relational space, on held-out subjects.",
-    "search-codes": "Search for the best pair of codes, and test the search.",
+    "screen-variables": ("screening", "Describe the variables before mining."),
+    "mine-rules": ("rules", "Find readable rules that mark people at high risk."),
+    "validate-rules": ("validation", "Test rules on subjects that the search never saw."),
+    "select-antigens": ("antigens", "Find the antigens that tell the groups apart."),
+    "encode": ("codes", "Turn each row's responses into binary codes."),
+    "relational-classify": (
+        "classification",
+        "Classify in relational space, on held-out subjects.",
+    ),
+    "search-codes": ("code-search", "Search for the best codes, and test the search."),
 }
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -42,7 +44,7 @@ def _root(
     """Rule mining and relational-space classification, checked on held-out subjects."""
 
 
-def _add_analysis(name: str, summary: str) -> None:
+def _add_analysis(name: str, result: str, summary: str) -> None:
     @app.command(name, help=summary)
     def command(
         config: Annotated[Path, typer.Argument(help="The YAML config.", show_default=False)],
@@ -58,23 +60,29 @@ def _add_analysis(name: str, summary: str) -> None:
             typer.Option("--set", metavar="KEY=VALUE", help="Replace a config value. Repeatable."),
         ] = None,
         quiet: Annotated[bool, typer.Option("--quiet", help="Show no progress.")] = False,
+        resume: Annotated[
+            bool, typer.Option("--resume", help="Go on from where an interrupted run stopped.")
+        ] = False,
+        scheduler: Annotated[
+            str | None, typer.Option(metavar="ADDRESS", help="Send the work to a Dask scheduler.")
+        ] = None,
     ) -> None:
         from relspace_cli.commands.experiment import Experiment
+        from relspace_cli.commands.running import run_analysis
         from relspace_cli.runtime.tasks import Interrupted
 
         with error_boundary(config, quiet):
             experiment = Experiment.open(config, out, jobs, seed, sets or ())
-            module = importlib.import_module(f"relspace_cli.commands.{name.replace('-', '_')}")
-            experiment.catch_signals()
-            with suppress(Interrupted):
-                module.run(experiment)
-        if experiment.runner.signal:
-            warn("A signal ended the run.")
-            raise typer.Exit(128 + experiment.runner.signal)
+            try:
+                run_analysis(experiment, name, result, resume, scheduler)
+            except Interrupted:
+                raise typer.Exit(128 + experiment.runner.signal) from None
 
 
-for _name, _summary in ANALYSES.items():
-    _add_analysis(_name, _summary)
+app.command("init")(init.command)
+for _name, (_result, _summary) in ANALYSES.items():
+    _add_analysis(_name, _result, _summary)
+app.command("predict")(predict.command)
 
 simulate = typer.Typer(help="Write a synthetic study, with known effects or none.")
 simulate.command("cohort")(simulate_cohort.command)

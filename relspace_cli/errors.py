@@ -1,7 +1,8 @@
 """The one error that users can mend, and helpers that word it."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -14,6 +15,19 @@ class UserError(ValueError):
     def __init__(self, message: str, file: Path | str | None = None) -> None:
         super().__init__(message)
         self.file = file
+
+
+@contextmanager
+def cannot_write(folder: Path) -> Iterator[None]:
+    """Report a full disk, or a folder that may not be written to."""
+    try:
+        yield
+    except OSError as error:
+        raise UserError(
+            f"cannot write there: {error.strerror}. Earlier results are unchanged. "
+            "Free some space or choose another --out.",
+            folder,
+        ) from None
 
 
 def quote(value: object, limit: int = 60) -> str:

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import signal
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -42,15 +41,9 @@ class Experiment:
     def study(self) -> Study:
         return load_study(self.config.data, self.config_path.parent)
 
-    def catch_signals(self) -> None:
-        """Let the first Ctrl-C or SIGTERM wind the tasks down. A second one ends the process."""
-
-        def wind_down(number: int, _frame: object) -> None:
-            self.runner.signal = number
-            signal.signal(number, signal.SIG_DFL)
-
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, wind_down)
+    @cached_property
+    def data_sha256(self) -> str:
+        return self.study.sha256()
 
     def document(self, result: Mapping[str, Any]) -> bytes:
         """A result as JSON, with everything needed to tell where it came from."""
@@ -59,7 +52,8 @@ class Experiment:
                 "format": FORMAT,
                 "version": __version__,
                 **result,
-                "data_sha256": self.study.sha256(),
+                "left_out": self.study.left_out,
+                "data_sha256": self.data_sha256,
                 "config": self.config.model_dump(mode="json", by_alias=True),
             }
         )

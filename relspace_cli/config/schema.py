@@ -6,6 +6,7 @@ from relspace_cli.config.base import Section
 from relspace_cli.config.data import DataConfig, SplitConfig
 from relspace_cli.config.panel import AntigensConfig, RelationalConfig
 from relspace_cli.config.rules import RulesConfig
+from relspace_cli.config.screening import ScreenConfig
 from relspace_cli.config.validation import ValidateConfig
 
 
@@ -13,6 +14,7 @@ class Config(Section):
     seed: int = Field(0, ge=0)
     data: DataConfig
     split: SplitConfig = Field(default_factory=SplitConfig)
+    screen: ScreenConfig = Field(default_factory=ScreenConfig)
     rules: RulesConfig = Field(default_factory=RulesConfig)
     validation: ValidateConfig = Field(default_factory=ValidateConfig, alias="validate")
     antigens: AntigensConfig = Field(default_factory=AntigensConfig)

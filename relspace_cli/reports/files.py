@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from relspace_cli import __version__
-from relspace_cli.errors import UserError
+from relspace_cli.errors import UserError, cannot_write
 from relspace_cli.runtime.console import note
 
 FORMAT = 1
@@ -27,7 +27,7 @@ def publish(folder: Path, files: Mapping[str, bytes | None]) -> None:
     """
     token = uuid.uuid4().hex
     staged = {name: folder / f".{name}.{token}" for name in files if files[name] is not None}
-    try:
+    with cannot_write(folder):
         folder.mkdir(parents=True, exist_ok=True)
         try:
             for name, path in staged.items():
@@ -43,11 +43,6 @@ def publish(folder: Path, files: Mapping[str, bytes | None]) -> None:
         finally:
             for path in staged.values():
                 path.unlink(missing_ok=True)
-    except OSError as error:
-        raise UserError(
-            f"cannot write there: {error.strerror}. Free some space or choose another --out.",
-            folder,
-        ) from None
 
 
 def publish_synthetic(path: Path, table: str, truth: Mapping[str, Any], force: bool) -> None:
@@ -68,8 +63,8 @@ def json_bytes(content: Mapping[str, Any]) -> bytes:
 def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
     stream = io.StringIO()
     writer = csv.writer(stream, lineterminator="\n")
-    writer.writerow(map(_cell, header))
-    writer.writerows(map(_cell, row) for row in rows)
+    writer.writerow(map(safe_cell, header))
+    writer.writerows(map(safe_cell, row) for row in rows)
     return stream.getvalue().encode()
 
 
@@ -83,7 +78,7 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _cell(value: Any) -> Any:
+def safe_cell(value: Any) -> Any:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     if isinstance(value, str):
         return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value

@@ -34,8 +34,9 @@ def mining_document(mining: Mining, variables: Variables, settings: RulesConfig)
         "rules": entries,
         **proofs_document(mining, settings),
         "variables": {
-            name: {"kind": variables[name].kind, "levels": variables[name].levels}
-            for name in sorted(names)
+            name: {"kind": column.kind, "levels": column.levels, "dated": column.dated}
+            for name, column in variables.items()
+            if name in names
         },
         "coverage": mining.coverage,
         "complete": mining.complete,

@@ -1,7 +1,7 @@
 """Exact rules one after another, each the best on the rows that the earlier ones leave."""
 
+import math
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,8 +11,8 @@ from relspace_cli.rules.hypercube import hypercube
 from relspace_cli.rules.layout import Layout, bitsets_of, count_rows
 from relspace_cli.rules.objective import FEASIBLE, Objective
 from relspace_cli.rules.search import Search
-from relspace_cli.runtime.console import duration_text, note, progress
-from relspace_cli.runtime.tasks import Runner
+from relspace_cli.runtime.console import Report, duration_text, note, progress
+from relspace_cli.runtime.tasks import Deadline, Runner
 
 DEFAULT_RULES = 10
 MOST_STORED_CUTS = 256  # on one axis
@@ -42,7 +42,7 @@ class ExactSearch:
     events: np.ndarray
     seed: int
     runner: Runner
-    until: Callable[[], bool]
+    deadline: Deadline
 
     def cover(
         self, objective: Objective, most: int | None
@@ -66,29 +66,53 @@ class ExactSearch:
     ) -> tuple[np.ndarray | None, Certificate]:
         """The best box on some rows, starting from the HyperCube search's."""
         search = Search(self.layout.grid(self.events, among), objective, self.seed)
-        pool, _ = hypercube(search, self.runner, self.until, show=False)
+        pool, _ = hypercube(search, self.runner, self.deadline.passed, show=False)
         per_axis = 8 * STORED_BYTES // (objective.rows * len(self.layout.axes))
         cuts = int(np.clip(per_axis, 16, MOST_STORED_CUTS))
         dense = Layout(self.layout.axes, self.layout.subjects, np.arange(1, cuts) / cuts)
         prover = Prover(
-            replace(search, grid=dense.grid(self.events, among)), self.runner, self.until
+            replace(search, grid=dense.grid(self.events, among)), self.runner, self.deadline.passed
         )
         proof = prover.start(pool.boxes[0] if pool.scores[0] > FEASIBLE else None, pool.scores[0])
 
-        start, announced = time.monotonic(), None
         with progress(f"Proving {subject}", 1) as report:
-            while not (proof.finished or self.until() or self.runner.signal):
-                prover.round(proof)
-                if proof.expected_steps is None:
-                    continue
-                gap = _certificate(prover.search, proof).gap
-                state = "" if gap is None else f"at most {gap:.1%} below the best possible"
-                report(min(1, proof.steps / proof.expected_steps), state)
-                if announced is None or proof.expected_steps > 2 * announced:
-                    announced = proof.expected_steps
-                    left = (time.monotonic() - start) * (announced / proof.steps - 1)
-                    note(f"The proof of {subject} should take roughly {duration_text(left)} more.")
+            proof = self.runner.evolve(
+                proof, _Watch(prover, self.deadline, subject, report).advance
+            )
         return proof.box, _certificate(prover.search, proof)
+
+
+@dataclass
+class _Watch:
+    """Runs a proof round by round, with an eye on the clock."""
+
+    prover: Prover
+    deadline: Deadline
+    subject: str
+    report: Report
+    seconds: float = 0.0
+    steps: int = 0
+    announced: float = 0.0  # the steps expected when the user was last told
+
+    def advance(self, proof: Proof) -> bool:
+        if proof.finished or self.deadline.passed():
+            return False
+        start, before = time.monotonic(), proof.steps
+        self.prover.round(proof)
+        self.seconds += time.monotonic() - start
+        self.steps += proof.steps - before
+        if proof.expected_steps is None or not self.steps:
+            return True
+        gap = _certificate(self.prover.search, proof).gap
+        state = "" if gap is None else f"at most {gap:.1%} below the best possible"
+        self.report(min(1, proof.steps / proof.expected_steps), state)
+        left = (proof.expected_steps - proof.steps) * self.seconds / self.steps
+        if left > self.deadline.seconds_left():
+            proof.allowance = math.inf  # the proof cannot finish, so narrow the gap instead
+        if proof.expected_steps > 2 * self.announced:
+            self.announced = proof.expected_steps
+            note(f"The proof of {self.subject} should take roughly {duration_text(left)} more.")
+        return True
 
 
 def _certificate(search: Search, proof: Proof) -> Certificate:
@@ -99,5 +123,5 @@ def _certificate(search: Search, proof: Proof) -> Certificate:
         return Certificate(proof.finished, None, None if proof.finished else bound, rows, 0, 0)
     positives, size = map(int, count_rows(grid, bitsets_of(grid, proof.box[None])[0]))
     best = objective.value(positives, size)
-    optimal = proof.bound <= proof.best
+    optimal = bool(proof.bound <= proof.best)
     return Certificate(optimal, best, best if optimal else bound, rows, size, positives)

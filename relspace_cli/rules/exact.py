@@ -34,7 +34,8 @@ TASKS = 32
 NODES_PER_TASK = 128
 STEP_ROWS = 120_000_000  # a task's steps x rows, which keeps it near 20 ms
 OPENING_TASKS = 100  # the work tried before the rest is estimated
-MARGINS = (1.0, 0.4, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005)
+MARGINS = (1.0, 0.4, 0.15, 0.05, 0.02)
+MARGIN_SHARE = 0.1  # of the work left, which may go to starting such passes
 
 
 class Job(NamedTuple):
@@ -59,7 +60,7 @@ def advance(search: Search, job: Job) -> Progress:
         outer=rows[0],
         alone=rows[1],
         inner=rows[2:],
-        stretches=np.empty((2 * slots, search.longest_axis + 2, 4), dtype=np.int32),
+        stretches=np.empty((2 * slots, search.longest_axis + 2, 5), dtype=np.int32),
         alive=np.empty((2 * slots, 3), dtype=np.int64),
         slots=np.empty(slots, dtype=np.int64),
         seen=np.empty(search.subject_count, dtype=bool),
@@ -128,31 +129,30 @@ class Prover:
         jobs = [
             Job(newest[i::TASKS], proof.best, proof.bar, budget) for i in range(min(dealt, TASKS))
         ]
-        results = list(self.runner.stream(advance, self.search, jobs, until=self.until))
+        results = list(
+            self.runner.stream(advance, self.search, jobs, until=self.until, remember=False)
+        )
+        if len(results) < len(jobs):
+            return  # a whole round or none, so that a resumed proof takes the same course
         for result in results:
             proof.steps += result.steps
             if result.best > proof.best:
                 proof.box, proof.best = result.box, result.best
-        proof.nodes = np.concatenate([rest, *(x.nodes for x in (*results, *jobs[len(results) :]))])
-        if len(results) == len(jobs):
-            self._plan(proof)
+        proof.nodes = np.concatenate([rest, *(result.nodes for result in results)])
+        self._plan(proof)
 
     def _plan(self, proof: Proof) -> None:
         if proof.parked is not None:
-            if not len(proof.nodes):
-                proof.ceiling = min(proof.ceiling, proof.bar)
-                proof.nodes, proof.parked, proof.bar = proof.parked, None, FEASIBLE
-                self._start_margin(proof)
-        elif proof.expected_steps is None:
-            if proof.steps >= OPENING_TASKS * self.budget and len(proof.nodes):
-                remaining = self._estimate(proof)
-                proof.allowance = proof.steps + remaining / 8
-                proof.expected_steps = proof.steps + 1.25 * remaining
-                self._start_margin(proof)
-        elif proof.steps > proof.expected_steps and len(proof.nodes):
-            proof.expected_steps = proof.steps + max(self._estimate(proof), proof.steps / 5)
-
-    def _start_margin(self, proof: Proof) -> None:
+            if len(proof.nodes):
+                return
+            proof.ceiling = min(proof.ceiling, proof.bar)
+            proof.nodes, proof.parked, proof.bar = proof.parked, None, FEASIBLE
+        if not len(proof.nodes) or proof.steps < OPENING_TASKS * self.budget:
+            return
+        if proof.expected_steps is None or proof.steps > proof.expected_steps:
+            remaining = max(self._estimate(proof), proof.steps / 2)
+            proof.expected_steps = proof.steps + remaining * (1 + 2 * MARGIN_SHARE)
+            proof.allowance = max(proof.allowance, proof.steps + MARGIN_SHARE * remaining)
         while proof.margins and proof.box is not None and proof.steps < proof.allowance:
             bar = self.search.objective.scaled(proof.best, 1 + proof.margins.pop(0))
             if bar < proof.ceiling:
@@ -166,7 +166,7 @@ class Prover:
         """
         rng = generator(self.search.seed, "estimate", proof.steps)
         nodes, weights, total = proof.nodes, np.ones(len(proof.nodes)), 0.0
-        while len(nodes) and not (self.until() or self.runner.signal):
+        while len(nodes) and not self.until():
             kind = np.unique(self._kinds(nodes, rng), axis=0, return_inverse=True)[1]
             order = np.lexsort((rng.exponential(size=len(nodes)) / weights, kind))
             chosen = nodes[order[np.searchsorted(kind[order], np.arange(kind.max() + 1))]]

@@ -39,7 +39,7 @@ def frontier(
         certificate = None
         if goal.min_size == objective.min_size and objective.name == "lift" and first.best:
             certificate = first
-        elif prove and not exact.until():
+        elif prove and not exact.deadline.passed():
             subject = f"the best lift of {goal.min_size:,} rows"
             _, certificate = exact.prove(goal, np.ones_like(exact.events), subject)
         # A box that is large enough for a larger minimum counts here too.

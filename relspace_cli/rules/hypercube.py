@@ -18,11 +18,13 @@ from relspace_cli.rules.search import Search
 from relspace_cli.runtime.seeds import generator
 from relspace_cli.runtime.tasks import Runner
 
-ISLANDS = 32
+MOST_ISLANDS, FEWEST_ISLANDS = 32, 8
+ISLAND_ROWS = 8_000_000  # islands x rows. Many rows leave fewer false peaks, so fewer islands do
 POPULATION = 16
 CHILDREN = 64
-FINALISTS = 16
-REFINEMENTS = 100
+# Rounds of refinement: how many boxes, each on other variables, get how many children each.
+HEATS = ((24, 30), (10, 150), (4, 300))
+FINE_ROAMING = 0.25
 QUICK_SEEDS = 128
 QUICK_REFINEMENTS = 20
 MAX_SEED_ROWS = 5_000_000_000  # seeds x rows. Past this the seeds are a sample of the events
@@ -53,18 +55,23 @@ def hypercube(
 ) -> tuple[Pool, bool]:
     """The local optima found, and whether the search ran to its end."""
     first = quick_search(search)  # so that even the shortest time limit leaves a rule
+    count = int(np.clip(ISLAND_ROWS // search.objective.rows, FEWEST_ISLANDS, MOST_ISLANDS))
     seeds = generator(search.seed, "seeds").permutation(search.events)[: seed_count(search)]
     # With few events, each seeds several boxes, with different partners.
-    seeds = np.resize(seeds, max(len(seeds), ISLANDS * 2 * POPULATION))
-    shares = [(number, seeds[number::ISLANDS]) for number in range(ISLANDS)]
+    seeds = np.resize(seeds, max(len(seeds), count * 2 * POPULATION))
+    shares = [(number, seeds[number::count]) for number in range(count)]
     growing, refining = ("Growing boxes", "Refining bounds") if show else (None, None)
     islands = list(runner.stream(_island, search, shares, growing, until=until))
     pool = Pool.of(first, *islands)
-    _, best_of_each = np.unique(np.sort(pool.boxes[:, :, AXIS]), axis=0, return_index=True)
-    finalists = pool.boxes[np.sort(best_of_each)[:FINALISTS]]
-    tasks = list(enumerate(finalists))
-    refined = list(runner.stream(refine, search, tasks, refining, until=until))
-    return Pool.of(pool, *refined), len(islands) == ISLANDS and len(refined) == len(tasks)
+    complete = len(islands) == count
+    for heat, (finalists, _) in enumerate(HEATS):
+        _, best_of_each = np.unique(np.sort(pool.boxes[:, :, AXIS]), axis=0, return_index=True)
+        boxes = pool.boxes[np.sort(best_of_each)[:finalists]]
+        tasks = [(heat, number, box) for number, box in enumerate(boxes)]
+        refined = list(runner.stream(_refine, search, tasks, refining, until=until))
+        pool, refining = Pool.of(pool, *refined), None
+        complete &= len(refined) == len(tasks)
+    return pool, complete
 
 
 def quick_search(search: Search) -> Pool:
@@ -75,11 +82,10 @@ def quick_search(search: Search) -> Pool:
     return Pool.of(pool, _evolve(search, pool.boxes[:1], breeding))
 
 
-def refine(search: Search, task: tuple[int, np.ndarray]) -> Pool:
-    """Tune one box's bounds at every cut."""
-    number, box = task
-    seed = _kernel_seed(generator(search.seed, "refine", number))
-    return _evolve(search, box[None], Breeding(seed, REFINEMENTS, True, 0.0))
+def _refine(search: Search, task: tuple[int, int, np.ndarray]) -> Pool:
+    heat, number, box = task
+    seed = _kernel_seed(generator(search.seed, "refine", heat, number))
+    return _evolve(search, box[None], Breeding(seed, HEATS[heat][1], True, FINE_ROAMING))
 
 
 def _island(search: Search, task: tuple[int, np.ndarray]) -> Pool:

@@ -82,7 +82,7 @@ def mine(
     local_optima, certificates, points = None, [], []
     if settings.search == "exact":
         compile_proofs(search)
-        exact = ExactSearch(layout, events, seed, runner, Deadline(settings.time_limit).passed)
+        exact = ExactSearch(layout, events, seed, runner, Deadline(settings.time_limit))
         boxes, certificates = exact.cover(objective, settings.max_rules)
         complete = certificates[-1].optimal
         if settings.frontier != "none":

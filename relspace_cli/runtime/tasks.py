@@ -1,36 +1,54 @@
-"""Spreading self-contained tasks over the cores."""
+"""Spreading self-contained tasks over the cores, or over a cluster."""
 
 import itertools
 import math
+import signal
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import joblib
 
+from relspace_cli.runtime.checkpoints import Checkpoint
 from relspace_cli.runtime.console import progress
+
+if TYPE_CHECKING:
+    from relspace_cli.runtime.cluster import Cluster
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+State = TypeVar("State")
 
 
 class Interrupted(Exception):
-    """A signal ended the run."""
+    """A signal ended the run. `best_so_far` goes into the partial result."""
+
+    def __init__(self, **best_so_far: Any) -> None:
+        self.best_so_far = best_so_far
 
 
 @dataclass
 class Runner:
     """Runs `function(shared, item)` for each item, and returns the results in the items' order.
 
-    A task may depend on its two arguments only, so results are the same at any `jobs`. Tasks
-    run on threads, which suits kernels; pass `processes=True` for work that holds the GIL.
+    A task may depend on its two arguments only, so results are the same at any `jobs`, on a
+    cluster, and after resuming. Tasks run on threads, which suits kernels; pass `processes=True`
+    for work that holds the GIL. Tasks that a task starts run one after another.
     """
 
     jobs: int = 1
     signal: int = 0  # the number of the signal that asked the run to stop
+    cluster: "Cluster | None" = None
+    checkpoint: Checkpoint | None = None
+    _stage: int = field(default=0, init=False)
+    _busy: bool = field(default=False, init=False)
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Runner, ()  # in another process it is part of a task
 
     def map(
         self,
@@ -54,21 +72,76 @@ class Runner:
         label: str | None = None,
         processes: bool = False,
         until: Callable[[], bool] = lambda: False,
+        remember: bool = True,
     ) -> Iterator[Result]:
         """Results as they come. No task starts after a signal, or once `until()` is true."""
-        wanted = itertools.takewhile(lambda _: not (self.signal or until()), items)
-        parallel = joblib.Parallel(
-            n_jobs=max(1, min(self.jobs, len(items))),
-            prefer="processes" if processes else "threads",
-            return_as="generator",
-            batch_size=1,
-        )
-        with progress(label, len(items)) if label else nullcontext() as report:
-            results = parallel(joblib.delayed(function)(shared, item) for item in wanted)
-            for done, result in enumerate(results, start=1):
-                if report:
-                    report(done, "")
-                yield result
+
+        def wanted(first: int) -> Iterator[Item]:
+            return itertools.takewhile(lambda _: not (self.signal or until()), items[first:])
+
+        if self._busy:
+            yield from (function(shared, item) for item in wanted(0))
+            return
+        checkpoint = self.checkpoint if remember else None
+        self._stage += remember
+        earlier = checkpoint.results(self._stage) if checkpoint else []
+        self._busy = True
+        try:
+            with progress(label, len(items)) if label else nullcontext() as report:
+                yield from earlier
+                count = len(items) - len(earlier)
+                results = self._dispatch(function, shared, wanted(len(earlier)), count, processes)
+                for done, result in enumerate(results, start=len(earlier) + 1):
+                    if checkpoint:
+                        checkpoint.add(self._stage, result)
+                    if report:
+                        report(done, "")
+                    yield result
+        finally:
+            self._busy = False
+
+    def evolve(self, state: State, advance: Callable[[State], bool]) -> State:
+        """Call `advance`, which changes the state and says if more is to come, until it is done.
+
+        Its own tasks pass `remember=False`: the state is checkpointed in their place.
+        """
+        if self.signal:
+            return state
+        checkpoint = None if self._busy else self.checkpoint
+        self._stage += not self._busy
+        if checkpoint:
+            if ended := checkpoint.results(self._stage):
+                return ended[0]
+            state = checkpoint.state(self._stage) or state
+        while not self.signal and advance(state):
+            if checkpoint and checkpoint.due():
+                checkpoint.keep_state(self._stage, state)
+        if checkpoint:
+            (checkpoint.keep_state if self.signal else checkpoint.add)(self._stage, state)
+        return state
+
+    def _dispatch(
+        self,
+        function: Callable[[Shared, Item], Result],
+        shared: Shared,
+        items: Iterator[Item],
+        count: int,
+        processes: bool,
+    ) -> Iterator[Result]:
+        options: dict[str, Any] = {"n_jobs": max(1, min(self.jobs, count)), "prefer": "threads"}
+        task = joblib.delayed(partial(function, shared))
+        if self.cluster and count:
+            options = {"n_jobs": -1, "backend": self.cluster.backend()}
+            task = self.cluster.tasks(function, shared)
+        elif processes:
+            options |= {"prefer": "processes", "initializer": _leave_signals_to_parent}
+        return joblib.Parallel(return_as="generator", batch_size=1, **options)(map(task, items))
+
+
+def _leave_signals_to_parent() -> None:
+    """Ctrl-C reaches the whole process group, and the running tasks should finish."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
 
 
 class Deadline:
@@ -77,5 +150,8 @@ class Deadline:
     def __init__(self, seconds: float | None) -> None:
         self.end = math.inf if seconds is None else time.monotonic() + seconds
 
+    def seconds_left(self) -> float:
+        return self.end - time.monotonic()
+
     def passed(self) -> bool:
-        return time.monotonic() >= self.end
+        return self.seconds_left() <= 0

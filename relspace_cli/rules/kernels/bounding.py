@@ -20,7 +20,7 @@ from relspace_cli.rules.kernels.scoring import Goal, best_possible
 from relspace_cli.rules.kernels.stretches import list_stretches
 from relspace_cli.runtime.compiling import step
 
-SLOPES = 4
+SLOPES = 2
 ROUNDING = 1e-8  # relative; a node is kept if it fails by less
 
 

@@ -32,6 +32,7 @@ from relspace_cli.rules.kernels.nodes import (
     LOW_OUTER,
     NEXT_AXIS,
     NEXT_LEVEL,
+    REACH,
     SHED,
     START,
     USED,
@@ -261,12 +262,11 @@ def _halve(grid: Grid, work: Workspace, nodes: np.ndarray, ranged: int) -> int:
         # With a single stretch no row lies along the edge, and any cut will do.
         slot[outer] = found[first, START] if work.alive[edge, COUNT] > 1 else slot[outer + 1]
         changed |= abs(slot[outer + 1] - slot[outer]) < before
-        if last > first:
-            weight = found[last, LOST] - found[first, LOST] + 1e-3
-            weight += OTHERS_WEIGHT * (found[last, SHED] - found[first, SHED])
-            widest, most = (edge, weight) if weight > most else (widest, most)
-    if widest == EMPTY:
-        return int(changed)
+        weight = found[last, REACH] - found[first, LOST] + 1e-3 * (last - first)
+        weight += OTHERS_WEIGHT * (found[last, SHED] - found[first, SHED])
+        widest, most = (edge, weight) if weight > most else (widest, most)
+    if widest == EMPTY or work.alive[widest, FIRST] == work.alive[widest, LAST]:
+        return int(changed)  # look again, at shorter stretches
 
     index, outer = work.slots[widest // 2], LOW_OUTER + 2 * (widest % 2)
     middle = (work.alive[widest, FIRST] + work.alive[widest, LAST] + 1) // 2

@@ -24,7 +24,7 @@ class Breeding(NamedTuple):
     seed: int
     children: int
     fine: bool  # use every cut, not only the stored ones
-    recombine: float  # the share of children that may change variables; the rest shift an edge
+    roaming: float  # the share of children that may change variables
 
 
 @kernel
@@ -35,23 +35,26 @@ def evolve(
     np.random.seed(breeding.seed)
     boxes, scores, child = population.boxes, population.scores, scratch.spare[0]
     for turn in range(len(boxes) + breeding.children):
-        parent = turn if turn < len(boxes) else _pick(len(boxes))
+        founder = turn < len(boxes)
+        parent = turn if founder else _pick(len(boxes))
         copy_box(boxes[parent], child)
-        anchor = population.anchors[turn] if turn < len(boxes) else EMPTY
-        any_axis = np.random.random() < breeding.recombine
+        any_axis = (0.0 if founder else np.random.random()) < breeding.roaming
         slot = _pick(len(child))
-        if turn < len(boxes):
-            scores[turn], any_axis = -np.inf, breeding.recombine > 0
-        elif any_axis:
-            _recombine(grid, child, boxes[_pick(len(boxes))], slot)
+        if founder:
+            scores[turn] = -np.inf
         else:
-            slot = _shift_edge(grid, child, slot)
+            slot = _mutate(grid, child, boxes[_pick(len(boxes))], any_axis, breeding.fine)
+        anchor = population.anchors[turn] if founder else EMPTY
         wish = Wish(anchor, breeding.fine, any_axis, goal.min_size)
         now = _repair(grid, goal, scratch, child, wish)
         if _has_required(goal, child):
+            if any_axis and breeding.fine and not founder:
+                # A look at every cut of every axis is dear, so only the freed slot gets one.
+                now = improve(grid, goal, scratch, child, slot, wish, now)
+                wish = Wish(anchor, True, False, goal.min_size)
             now = climb(grid, goal, scratch, child, (slot + 1) % len(child), wish, now)
         new = True
-        for other in range(len(boxes) if turn >= len(boxes) else 0):
+        for other in range(0 if founder else len(boxes)):
             new &= scores[other] != now
         if new and now > scores[parent]:
             copy_box(child, boxes[parent])
@@ -64,13 +67,23 @@ def _pick(count: int) -> int:
 
 
 @step
-def _recombine(grid: Grid, child: np.ndarray, mate: np.ndarray, lost: int) -> None:
-    """Take some conditions from the mate, and lose one for the climb to replace."""
+def _mutate(grid: Grid, child: np.ndarray, mate: np.ndarray, roaming: bool, fine: bool) -> int:
+    """Disturb a box, and return the slot that was disturbed last.
+
+    A roaming child takes conditions from its mate, and frees a slot for another variable.
+    """
+    shifted = _shift_edge(grid, child, _pick(len(child))) if fine or not roaming else EMPTY
+    if not roaming:
+        return shifted
+    freed = _pick(len(child))
     for slot in range(len(child)):
         axis = mate[slot, AXIS]
-        if axis != EMPTY and np.random.random() < 0.4 and not uses(grid, child, slot, axis):
+        if fine:
+            freed = slot if axis == EMPTY and np.random.random() < 0.7 else freed
+        elif axis != EMPTY and np.random.random() < 0.4 and not uses(grid, child, slot, axis):
             copy(mate[slot], child[slot])
-    child[lost, AXIS] = EMPTY
+    child[freed, AXIS] = EMPTY
+    return freed
 
 
 @step

@@ -19,8 +19,8 @@ NEXT_LEVEL = 2  # the first level that may still join the last slot's set, or EM
 
 # An edge's cuts are looked at in stretches. A stretch has its outermost cut, and what moving the
 # edge there removes: events of the outer box, events charged to this slot, and (at most) other
-# rows that only this slot keeps out of the inner box.
-START, LOST, CHARGED, SHED = 0, 1, 2, 3
+# rows that only this slot keeps out of the inner box. REACH is LOST at the stretch's inner end.
+START, LOST, CHARGED, SHED, REACH = 0, 1, 2, 3, 4
 FIRST, LAST, COUNT = 0, 1, 2
 
 
@@ -28,7 +28,7 @@ class Workspace(NamedTuple):
     outer: np.ndarray  # the outer box's rows
     inner: np.ndarray  # [slot]: the rows in the outer box and in this slot's inner range
     alone: np.ndarray  # the rows that count for one slot
-    stretches: np.ndarray  # [edge, i, (START, LOST, CHARGED, SHED)]
+    stretches: np.ndarray  # [edge, i, START to REACH]
     alive: np.ndarray  # [edge]: the FIRST and LAST stretch that may hold a better box, of COUNT
     slots: np.ndarray  # the slots that have edges; edge e belongs to slots[e // 2]
     seen: np.ndarray  # [subject]

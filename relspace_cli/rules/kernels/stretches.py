@@ -3,7 +3,7 @@
 import numpy as np
 
 from relspace_cli.rules.kernels.grid import AXIS, ONE, Grid, common, cut_at, tally
-from relspace_cli.rules.kernels.nodes import CHARGED, LOST, LOW_OUTER, SHED, START, Workspace
+from relspace_cli.rules.kernels.nodes import CHARGED, LOST, LOW_OUTER, REACH, SHED, START, Workspace
 from relspace_cli.runtime.compiling import step
 
 STRETCHES = 6  # along an edge that spans many stored cuts
@@ -40,7 +40,7 @@ def list_stretches(
     """
     axis, direction = slot[AXIS], inward(side)
     outer, inner = slot[LOW_OUTER + 2 * side], slot[LOW_OUTER + 2 * side + 1]
-    found[0, START], found[0, LOST], found[0, CHARGED], found[0, SHED] = outer, 0, 0, 0
+    _record(found[0], outer, 0, 0, 0)
     if outer == inner:
         return 1
     first, last = (
@@ -61,12 +61,11 @@ def list_stretches(
         if side:
             lost, charged, shed = totals[0] - lost, totals[1] - charged, totals[2] - shed
         if abs(cut - found[count - 1, START]) > 1:
-            found[count - 1, SHED] = shed
+            found[count - 1, SHED], found[count - 1, REACH] = shed, lost
         if (inner - cut) * direction >= 0:
-            found[count, START], found[count, LOST] = cut, lost
-            found[count, CHARGED], found[count, SHED] = charged, shed
+            _record(found[count], cut, lost, charged, shed)
             count += 1
-    if found[count - 1, LOST] + found[count - 1, SHED] == 0:  # perhaps the edge is idle
+    if found[count - 1, REACH] + found[count - 1, SHED] == 0:  # perhaps the edge is idle
         return _walk(grid, work, axis, outer, inner, found)
     return count
 
@@ -87,6 +86,11 @@ def _walk(grid: Grid, work: Workspace, axis: int, outer: int, inner: int, found:
             shed += (not event) & counted
             cut = grid.position[axis, bit] + rising
             last += cut != found[last, START]
-            found[last, START], found[last, LOST] = cut, lost
-            found[last, CHARGED], found[last, SHED] = charged, shed
+            _record(found[last], cut, lost, charged, shed)
     return last + 1
+
+
+@step
+def _record(stretch: np.ndarray, cut: int, lost: int, charged: int, shed: int) -> None:
+    stretch[START], stretch[LOST], stretch[REACH] = cut, lost, lost
+    stretch[CHARGED], stretch[SHED] = charged, shed

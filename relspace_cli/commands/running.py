@@ -1,0 +1,97 @@
+"""Running an analysis so that nothing is lost to a signal, a kill or a second run."""
+
+import importlib
+import signal
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import filelock
+
+from relspace_cli.commands.experiment import Experiment
+from relspace_cli.errors import UserError, cannot_write
+from relspace_cli.reports.files import publish
+from relspace_cli.runtime.checkpoints import Checkpoint
+from relspace_cli.runtime.console import warn
+from relspace_cli.runtime.tasks import Interrupted, Runner
+
+if TYPE_CHECKING:
+    from relspace_cli.runtime.cluster import Cluster
+
+
+def run_analysis(
+    experiment: Experiment, command: str, result: str, resume: bool, scheduler: str | None
+) -> None:
+    """Call `run` of the command's module. After a signal, write `<result>.partial.json`."""
+    runner, out = experiment.runner, experiment.out
+    _catch_signals(runner)
+    module = importlib.import_module(f"relspace_cli.commands.{command.replace('-', '_')}")
+    identity = experiment.document({}) + b"".join(
+        path.read_bytes() for path in _further_inputs(experiment, command) if path.is_file()
+    )
+    partial = f"{result}.partial.json"
+    with _only_run(out, command), ExitStack() as stack:
+        if scheduler:
+            runner.cluster = stack.enter_context(closing(_connect(scheduler)))
+        runner.checkpoint = Checkpoint(out / f".{command}.checkpoint", identity, resume)
+        try:
+            module.run(experiment)
+        except Interrupted as stop:
+            document = experiment.document({**stop.best_so_far, "complete": False})
+            experiment.save({partial: document})
+            warn("A signal ended the run. Add --resume to the same command to go on.")
+            raise
+        except UserError:
+            runner.checkpoint.close(finished=not runner.checkpoint.holds_work)
+            raise
+        runner.checkpoint.close(finished=True)
+        publish(out, {partial: None})
+
+
+def _further_inputs(experiment: Experiment, command: str) -> list[Path]:
+    """Files, besides the config and the table, that a command's results depend on."""
+    if command == "validate-rules":
+        return [experiment.out / "rules.json"]
+    controls = experiment.config.antigens.cutoff.file
+    return [experiment.config_path.parent / Path(controls).expanduser()] if controls else []
+
+
+def _catch_signals(runner: Runner) -> None:
+    """Let the first Ctrl-C or SIGTERM wind the tasks down. A second one ends the process."""
+
+    def wind_down(number: int, _frame: object) -> None:
+        runner.signal = number
+        signal.signal(number, signal.SIG_DFL)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, wind_down)
+
+
+@contextmanager
+def _only_run(folder: Path, command: str) -> Iterator[None]:
+    """The system lifts the lock when the process ends, however it ends."""
+    lock = filelock.FileLock(folder / f".{command}.lock")
+    with cannot_write(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            raise UserError(
+                f"{command} is already running there. Wait for it, or choose another --out.", folder
+            ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _connect(address: str) -> "Cluster":
+    try:
+        from relspace_cli.runtime.cluster import Cluster
+    except ImportError:
+        raise UserError(
+            'Dask is not installed. In relspace\'s folder, run: pip install ".[cluster]"',
+            "--scheduler",
+        ) from None
+    return Cluster(address)

@@ -1,0 +1,46 @@
+import json
+import subprocess
+
+import pytest
+
+from tests.runtime.conftest import has_grown, wait_for
+
+LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+
+@pytest.fixture
+def scheduler(project, start):
+    record = project.folder / "scheduler.json"
+    process = start(
+        "distributed.cli.dask_scheduler", *LOOPBACK, "--port", 0, "--scheduler-file", record
+    )
+    wait_for(lambda: record.exists() and record.read_text().strip().endswith("}"), process)
+    return json.loads(record.read_text())["address"]
+
+
+@pytest.fixture
+def add_worker(scheduler, start):
+    options = ("--nthreads", 1, "--no-nanny")
+    return lambda: start("distributed.cli.dask_worker", scheduler, *LOOPBACK, *options)
+
+
+def test_workers_may_come_late_and_die(project, cohort, start, scheduler, add_worker):
+    config = cohort(search="exact", max_variables=2, max_rules=2, permutations=39)
+    project.run("mine-rules", config, "--out", "results/local")
+
+    run = start(
+        "relspace_cli", "mine-rules", config, "--scheduler", scheduler, stderr=subprocess.PIPE
+    )
+    assert any("no workers yet" in line for line in run.stderr)
+    first = add_worker()
+    wait_for(has_grown(project.folder / "results/study/.mine-rules.checkpoint", 20_000), run)
+    first.kill()  # it held the only copy of the data
+    add_worker()
+    add_worker()
+    assert run.wait(timeout=240) == 0, run.stderr.read()
+    assert project.result("rules.json") == project.result("rules.json", "local")
+
+
+def test_a_malformed_address_is_a_clear_error(project, cohort):
+    done = project.run("mine-rules", cohort(), "--scheduler", "post://127.0.0.1", code=2)
+    assert "tcp://HOST:PORT" in done.stderr

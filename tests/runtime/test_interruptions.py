@@ -1,0 +1,86 @@
+import resource
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.runtime.conftest import has_grown, wait_for
+
+RESULTS = "results/study"
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_resuming_gives_the_uninterrupted_result(project, cohort, start, number):
+    config, folder = cohort(permutations=99), project.folder / RESULTS
+    project.run("mine-rules", config)
+    finished = (folder / "rules.json").read_bytes()
+
+    process = start("relspace_cli", "mine-rules", config, "--jobs", 1)
+    wait_for(has_grown(folder / ".mine-rules.checkpoint", 50_000), process)
+    process.send_signal(number)
+    assert process.wait() == (-number if number == signal.SIGKILL else 128 + number)
+    assert (folder / "rules.json").read_bytes() == finished
+    if number != signal.SIGKILL:
+        partial = project.result("rules.partial.json")
+        assert partial["rules"]
+        assert not partial["complete"]
+
+    other = project.run("mine-rules", config, "--resume", "--seed", 1, "--out", RESULTS, code=2)
+    assert "other settings" in other.stderr
+    (folder / "rules.json").unlink()
+    assert "Resuming after" in project.run("mine-rules", config, "--resume").stderr
+    assert (folder / "rules.json").read_bytes() == finished
+    assert not [*folder.glob("*.partial.json"), *folder.glob(".*.checkpoint")]
+
+
+def test_an_interrupted_proof_has_a_true_bound_and_resumes(project, cohort, start):
+    config = cohort(search="exact", max_rules=1, max_variables=4, bins=6, permutations=0)
+    project.run("mine-rules", config)
+    finished = project.result("rules.json")
+
+    process = start("relspace_cli", "mine-rules", config, "--jobs", 1, stderr=subprocess.PIPE)
+    assert any("Proving rule 1" in line for line in process.stderr)
+    process.terminate()
+    assert process.wait() == 128 + signal.SIGTERM
+    stopped = project.result("rules.partial.json")["certificate"]
+    assert not stopped["optimal"]
+    assert stopped["best"] <= finished["certificate"]["best"] <= stopped["upper_bound"]
+    project.run("mine-rules", config, "--resume")
+    assert project.result("rules.json") == finished
+
+
+def test_a_second_run_in_one_folder_is_refused(project, cohort, start):
+    config = cohort(permutations=100_000)
+    process = start("relspace_cli", "mine-rules", config, "--jobs", 1)
+    wait_for((project.folder / RESULTS / ".mine-rules.checkpoint").exists, process)
+    assert "already running" in project.run("mine-rules", config, code=2).stderr
+    assert process.poll() is None
+
+
+@pytest.mark.parametrize("room", [1000, 200_000])  # fails the checkpoint, or split.csv
+def test_a_full_disk_leaves_earlier_results_whole(project, cohort, room):
+    config, folder = cohort(permutations=0), project.folder / RESULTS
+    project.run("mine-rules", config)
+    before = {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
+    done = subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "relspace_cli",
+            "mine-rules",
+            config,
+            "--seed",
+            "1",
+            "--out",
+            folder,
+        ],
+        cwd=project.folder,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+    )
+    assert done.returncode == 2
+    assert "cannot write there" in done.stderr
+    assert {path.name: path.read_bytes() for path in folder.glob("[!.]*")} == before
+    assert not list(folder.glob(".*.csv.*"))
