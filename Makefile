@@ -2,8 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
+PEERS ?= .venv-peers
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint bench calibration
+.DELETE_ON_ERROR:
 
 install: $(READY)
 
@@ -15,6 +17,7 @@ $(READY): pyproject.toml
 demo: $(READY)
 	$(BIN)/relspace mine-rules configs/demo-cohort.yaml
 	$(BIN)/relspace validate-rules configs/demo-cohort.yaml
+	$(BIN)/relspace relational-classify configs/demo-panel.yaml
 
 test: $(READY)
 	$(BIN)/python -m pytest --numprocesses 2
@@ -23,3 +26,21 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# The peers get an environment of their own. SubDisc and VIKAMINE also need a Java runtime.
+$(PEERS)/.installed: benchmarks/peers/requirements.txt
+	@java -version 2>/dev/null || { echo "The peers need Java, such as default-jre-headless."; exit 2; }
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/python -m pip install --quiet --requirement $<
+	touch $@
+
+bench: $(READY) $(PEERS)/.installed
+	@test -d "$(DATA)" || { echo "Run make bench DATA=FOLDER; see docs/benchmarks.md."; exit 2; }
+	$(BIN)/python -m benchmarks.rules_peers $(DATA) --peers $(PEERS)/bin/python
+	$(BIN)/python -m benchmarks.rules_speed $(DATA) --peers $(PEERS)/bin/python
+	$(BIN)/python -m benchmarks.rules_exact $(DATA) --peers $(PEERS)/bin/python
+	$(BIN)/python -m benchmarks.panel_speed $(DATA)
+	$(BIN)/python -m benchmarks.input_speed
+
+calibration: $(READY) $(PEERS)/.installed
+	$(BIN)/python -m benchmarks.calibration --peers $(PEERS)/bin/python
