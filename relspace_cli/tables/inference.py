@@ -77,8 +77,11 @@ class ColumnReader:
         assert column is not None
         return column
 
-    def nominal(self, name: str, missing: Sequence[str] = ()) -> Column:
-        """Levels in alphabetical order. Yes, yes and YES are one, and so are Male and MALE."""
+    def nominal(self, name: str, missing: Sequence[str] = (), any_case: bool = False) -> Column:
+        """Levels in alphabetical order. Yes, yes and YES are one, and so are Male and MALE.
+
+        With `any_case`, so are codes such as p01 and P01.
+        """
         present = self._present(name, missing)
         texts = present.texts.to_pylist()
         names = list(texts)
@@ -90,7 +93,7 @@ class ColumnReader:
             for i in np.flatnonzero(np.isin(written_numbers(text_array(names), "."), codes)):
                 names[i] = ""
         if len(set(map(fold, names))) < len(set(names)):
-            names = _join_cases(name, names, present.rows)
+            names = _join_cases(name, names, present.rows, any_case)
 
         levels = sorted(dict.fromkeys(filter(None, names)), key=lambda x: (x.casefold(), x))
         position = dict(zip(levels, range(len(levels)), strict=True)) | {"": np.nan}
@@ -227,14 +230,14 @@ def _meant_as_numbers(present: _Present, numeric: np.ndarray) -> bool:
     return bool(numeric.any() and (most_rows or numeric.sum() > 2 * (~numeric).sum()))
 
 
-def _join_cases(column: str, names: list[str], rows: np.ndarray) -> list[str]:
+def _join_cases(column: str, names: list[str], rows: np.ndarray, any_case: bool) -> list[str]:
     count: Counter[str] = Counter()
     for name, held in zip(names, rows.tolist(), strict=True):
         count[name] += held
     usual: dict[str, str] = {}
     apart = []
     for spellings in case_variants(count):
-        if all(map(is_word, spellings)):
+        if any_case or all(map(is_word, spellings)):
             usual |= dict.fromkeys(spellings, spellings[0])
         else:
             apart += spellings

@@ -38,7 +38,7 @@ def condition_columns(
     columns = {}
     for name, its in asked.items():
         before = learned.get(name)
-        if before.kind == "numeric" if before else any(condition.bounded for condition in its):
+        if any(condition.bounded for condition in its) or (before and before.kind == "numeric"):
             columns[name] = like_learned(reader.numbers(name), before)
         elif levels := [level for condition in its for level in condition.levels]:
             column = reader.labels(name)
@@ -58,7 +58,7 @@ def like_learned(column: Column, before: Column | None) -> Column:
     """A new column, coded as the old one was. A level that is new meets no set of levels."""
     if before is None:
         return column
-    if before.kind == "numeric":
+    if column.kind == "numeric":
         if column.dated != before.dated and not column.missing.all():
             then, now = ("dates", "numbers") if before.dated else ("numbers", "dates")
             raise UserError(

@@ -42,6 +42,8 @@ class Study:
         return len(self.used)
 
     def take(self, rows: np.ndarray) -> Self:
+        if rows.dtype == bool and rows.all():  # a copy of a large table would double the memory
+            return self
         return replace(
             self,
             variables={name: column.take(rows) for name, column in self.variables.items()},
@@ -89,7 +91,8 @@ class DataReader:
         return self._reader.infer(name, self.data.codes_for(name))
 
     def labels(self, name: str) -> Column:
-        return self._reader.nominal(name, self.data.codes_for(name))
+        # To take p01 and P01 for two people could put one person on both sides of a split.
+        return self._reader.nominal(name, self.data.codes_for(name), name == self.data.subject)
 
     def numbers(self, name: str) -> Column:
         return self._reader.numeric(name, self.data.codes_for(name))

@@ -51,6 +51,10 @@ def test_levels_that_may_be_one_are_pointed_out(column, caplog):
     assert "'m', 'M' are nearly the same" in caplog.text
 
 
+def test_subjects_that_differ_in_case_are_one_person(load):
+    assert load("id,y\np01,0\nP01,1\nP02,0\n", subject="id").subjects.tolist() == [0, 0, 1]
+
+
 def test_codes_keep_their_digits(column):
     codes = ("007", "250.1", "250.10", "7", "9007199254740992", "9007199254740993")
     assert column(codes, categorical="x").levels == codes
