@@ -7,13 +7,20 @@ Both release the GIL, so joblib's threads run them side by side.
 import hashlib
 import inspect
 import os
+import pickle
+import sys
+import tempfile
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
 from numba.extending import intrinsic
 
 from relspace_cli.runtime.console import note
@@ -21,20 +28,14 @@ from relspace_cli.runtime.console import note
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_say_once = cache(note)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function on first use, and keep the machine code for later runs."""
-    users_folder = numba.config.CACHE_DIR
-    root = users_folder or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()
-    version = _source_hash(Path(inspect.getfile(function)).parent)
-    numba.config.CACHE_DIR = str(Path(root) / "relspace" / version)
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # numba found no folder that it may write to
-        return cast(Function, numba.njit(**_OPTIONS)(function))
-    finally:
-        numba.config.CACHE_DIR = users_folder
+    compiled = numba.njit(**_OPTIONS)(function)
+    compiled._cache = _MachineCode(function)
+    return cast(Function, compiled)
 
 
 def step(function: Function) -> Function:
@@ -46,9 +47,49 @@ def step(function: Function) -> Function:
     return cast(Function, numba.njit(_nrt=False, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
+class _MachineCode(NullCache):
+    """One file for each signature and processor, named by all that the code depends on.
+
+    numba's own cache numbers its files through an index without a lock. Two first runs can take
+    one number for different signatures or processors, and a later run then loads the wrong code.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.name = f"{function.__module__}.{function.__qualname__}"
+        self.version = _source_hash(Path(inspect.getfile(function)).parent)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        try:
+            parts = pickle.loads(self._path(signature, context).read_bytes())
+        except (OSError, RuntimeError, EOFError, pickle.UnpicklingError):
+            return None
+        return CompileResult._rebuild(context, *parts)
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals:  # it holds addresses in this process
+            return
+        try:
+            path = self._path(signature, result.target_context)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+                staged = Path(folder, path.name)
+                staged.write_bytes(dumps(result._reduce()))
+                staged.replace(path)
+        except (OSError, RuntimeError):  # the latter if the user has no home folder
+            _say_once("The compiled code cannot be kept. Set NUMBA_CACHE_DIR to a writable folder.")
+
+    def _path(self, signature: Any, context: Any) -> Path:
+        root = numba.config.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+        tools = sys.implementation.cache_tag, numba.__version__, np.__version__
+        key = repr((signature, context.codegen().magic_tuple(), tools))
+        name = f"{self.name}-{hashlib.sha256(key.encode()).hexdigest()[:32]}"
+        return Path(root).expanduser() / "relspace" / self.version / name
+
+
 @cache
 def _source_hash(folder: Path) -> str:
-    """numba notices a change to a kernel's own file only, not to the steps that it imports."""
+    """A kernel holds the code of the steps that it imports from its folder."""
     sources = [Path(__file__), *sorted(folder.glob("*.py"))]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
 
@@ -63,12 +104,8 @@ popcount = cast(Callable[[Any], int], _ctpop)
 
 
 class _Announcer(event.Listener):
-    announced = False
-
     def on_start(self, _event: Any) -> None:
-        if not self.announced:
-            self.announced = True
-            note("Compiling for this machine, which takes up to 30 s. Later runs skip this.")
+        _say_once("Compiling for this machine, which takes up to 30 s. Later runs skip this.")
 
     def on_end(self, _event: Any) -> None:
         pass
