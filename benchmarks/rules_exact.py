@@ -72,7 +72,7 @@ def misses(bench: Bench) -> Iterator[tuple[str, ...]]:
             for seed in range(100, 100 + SEEDS):
                 pool, _ = hypercube(replace(search, seed=seed), Runner(2), lambda: False)
                 shortfalls.append(1 - search.objective.value_of_score(pool.scores[0]) / optimum)
-            found = sum(shortfall < 1e-8 for shortfall in shortfalls)
+            found = int(np.sum(np.less(shortfalls, 1e-8)))
             cells.append(
                 f"{found} of {SEEDS}" + f"; at worst {max(shortfalls):.2%} below" * (found < SEEDS)
             )

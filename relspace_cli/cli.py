@@ -93,7 +93,7 @@ app.add_typer(simulate, name="simulate", no_args_is_help=True)
 def main() -> None:
     # Tasks are the only parallelism, so BLAS gets no threads of its own to compete with them.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"):
-        os.environ.setdefault(variable, "1")
+        os.environ[variable] = "1"
     # Imports make a million objects that all stay alive. Scanning them for cycles, during
     # start-up and again at exit, would take a fifth of a short run.
     gc.set_threshold(500_000)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import filelock
+import pyarrow
 
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.errors import UserError, cannot_write
@@ -26,10 +27,11 @@ def run_analysis(
     """Call `run` of the command's module. After a signal, write `<result>.partial.json`."""
     runner, out = experiment.runner, experiment.out
     _catch_signals(runner)
+    pyarrow.set_cpu_count(runner.jobs)
     module = importlib.import_module(f"relspace_cli.commands.{command.replace('-', '_')}")
-    identity = experiment.document({}) + b"".join(
-        path.read_bytes() for path in _further_inputs(experiment, command) if path.is_file()
-    )
+    identity = experiment.document({})
+    if command == "validate-rules" and (out / "rules.json").is_file():
+        identity += (out / "rules.json").read_bytes()
     partial = f"{result}.partial.json"
     with _only_run(out, command), ExitStack() as stack:
         if scheduler:
@@ -47,14 +49,6 @@ def run_analysis(
             raise
         runner.checkpoint.close(finished=True)
         publish(out, {partial: None})
-
-
-def _further_inputs(experiment: Experiment, command: str) -> list[Path]:
-    """Files, besides the config and the table, that a command's results depend on."""
-    if command == "validate-rules":
-        return [experiment.out / "rules.json"]
-    controls = experiment.config.antigens.cutoff.file
-    return [experiment.config_path.parent / Path(controls).expanduser()] if controls else []
 
 
 def _catch_signals(runner: Runner) -> None:

@@ -11,7 +11,9 @@ from relspace_cli.config.validation import ValidateConfig
 
 
 class Config(Section):
-    seed: int = Field(0, ge=0)
+    seed: int = Field(
+        0, ge=0, description="Fixes every random choice: the split, shuffles, folds and searches."
+    )
     data: DataConfig
     split: SplitConfig = Field(default_factory=SplitConfig)
     screen: ScreenConfig = Field(default_factory=ScreenConfig)

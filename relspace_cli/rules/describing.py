@@ -87,7 +87,8 @@ def _tidy(condition: Condition, column: Column, rest: np.ndarray, step: float | 
                 continue
         # A bound that excludes none of these rows must still exclude some value.
         floor = excluded.max() if len(excluded) else np.nanmin(values)
-        condition = condition.model_copy(update={end: sign * shortest(floor, edge, step) + 0.0})
+        bound = edge if column.dated and not step else shortest(floor, edge, step)  # a real day
+        condition = condition.model_copy(update={end: float(sign * bound) + 0.0})
     return condition
 
 

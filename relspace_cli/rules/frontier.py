@@ -32,10 +32,10 @@ def frontier(
         if size <= max(objective.min_size, objective.rows * 3 // 4)
     ]
     search = Search(exact.layout.grid(exact.events), objective, exact.seed)
-    quick = exact.runner.stream(_quick, search, goals)
+    quick = list(exact.runner.stream(_quick, search, goals))
     points: list[FrontierPoint] = []
     known = (int(exact.events.sum()), objective.rows)
-    for goal, found in list(zip(goals, quick, strict=False)):
+    for goal, found in zip(goals, quick, strict=False):
         certificate = None
         if goal.min_size == objective.min_size and objective.name == "lift" and first.best:
             certificate = first

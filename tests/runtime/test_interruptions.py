@@ -12,7 +12,7 @@ RESULTS = "results/study"
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_resuming_gives_the_uninterrupted_result(project, cohort, start, number):
-    config, folder = cohort(permutations=99), project.folder / RESULTS
+    config, folder = cohort(permutations=99, max_variables=3), project.folder / RESULTS
     project.run("mine-rules", config)
     finished = (folder / "rules.json").read_bytes()
 
@@ -35,7 +35,7 @@ def test_resuming_gives_the_uninterrupted_result(project, cohort, start, number)
 
 
 def test_an_interrupted_proof_has_a_true_bound_and_resumes(project, cohort, start):
-    config = cohort(search="exact", max_rules=1, max_variables=4, bins=6, permutations=0)
+    config = cohort(search="exact", max_rules=1, max_variables=3, bins=32, permutations=0)
     project.run("mine-rules", config)
     finished = project.result("rules.json")
 
