@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 PEERS ?= .venv-peers
 
-.PHONY: install demo test lint bench calibration
+.PHONY: install demo test lint check-installs bench calibration
 .DELETE_ON_ERROR:
 
 install: $(READY)
@@ -12,6 +12,7 @@ install: $(READY)
 $(READY): pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m compileall -q relspace_cli
 	touch $@
 
 demo: $(READY)
@@ -27,6 +28,11 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+check-installs:
+	.ci/check-installs $(or $(PYTHONS),$(PYTHON))
+
+include configs/paper/paper.mk
+
 # The peers get an environment of their own. SubDisc and VIKAMINE also need a Java runtime.
 $(PEERS)/.installed: benchmarks/peers/requirements.txt
 	@java -version 2>/dev/null || { echo "The peers need Java, such as default-jre-headless."; exit 2; }
@@ -40,7 +46,10 @@ bench: $(READY) $(PEERS)/.installed
 	$(BIN)/python -m benchmarks.rules_speed $(DATA) --peers $(PEERS)/bin/python
 	$(BIN)/python -m benchmarks.rules_exact $(DATA) --peers $(PEERS)/bin/python
 	$(BIN)/python -m benchmarks.panel_speed $(DATA)
+	$(BIN)/python -m benchmarks.panel_accuracy $(DATA)
 	$(BIN)/python -m benchmarks.input_speed
 
 calibration: $(READY) $(PEERS)/.installed
 	$(BIN)/python -m benchmarks.calibration --peers $(PEERS)/bin/python
+	$(BIN)/python -m benchmarks.panel_calibration --designs plain repeated cohorts uneven
+	$(BIN)/python -m benchmarks.panel_calibration --designs planted --panels 20
