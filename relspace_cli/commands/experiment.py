@@ -3,19 +3,27 @@
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+import filelock
 import joblib
 
 from relspace_cli import __version__
 from relspace_cli.config.loading import load_config
 from relspace_cli.config.schema import Config
+from relspace_cli.errors import UserError, cannot_write
 from relspace_cli.reports.files import FORMAT, json_bytes, publish
-from relspace_cli.runtime.console import note
+from relspace_cli.reports.html.page import REPORT, report_bytes
+from relspace_cli.reports.html.results import SOURCES
+from relspace_cli.reports.numbers import counted
+from relspace_cli.reports.pictures import with_svgs
+from relspace_cli.runtime.console import note, warn
 from relspace_cli.runtime.tasks import Runner
+from relspace_cli.tables.reading import table_stem
 from relspace_cli.tables.study import Study, load_study
 
 
@@ -45,24 +53,61 @@ class Experiment:
     def data_sha256(self) -> str:
         return self.study.sha256()
 
+    @cached_property
+    def origin(self) -> dict[str, Any]:
+        """Everything needed to tell where a result came from."""
+        study, controls = self.study, self.config.antigens.cutoff.file
+        table = self._beside_config(self.config.data.path)
+        return {
+            "version": __version__,
+            "synthetic": table.with_name(f"{table_stem(table)}.truth.json").is_file(),
+            "table_rows": len(study),
+            "used_rows": int(study.used.sum()),
+            "left_out": study.left_out,
+            "data_sha256": self.data_sha256,
+            # The filter may be on an excluded column, whose values the data's hash leaves out.
+            "used_sha256": hashlib.sha256(study.used.tobytes()).hexdigest(),
+            "controls_sha256": controls and _file_sha256(self._beside_config(controls)),
+            "config": self.config.model_dump(mode="json", by_alias=True),
+        }
+
     def document(self, result: Mapping[str, Any]) -> bytes:
-        """A result as JSON, with everything needed to tell where it came from."""
-        return json_bytes(
-            {
-                "format": FORMAT,
-                "version": __version__,
-                **result,
-                "left_out": self.study.left_out,
-                "data_sha256": self.data_sha256,
-                "config": self.config.model_dump(mode="json", by_alias=True),
-            }
-        )
+        return json_bytes({"format": FORMAT, **result, **self.origin})
 
     def save(self, files: Mapping[str, bytes | None]) -> None:
-        """Write result files. Put the JSON last, so that it marks a finished set."""
-        publish(self.out, files)
-        written = (name for name, content in files.items() if content is not None)
-        note(f"Wrote to {self.out}: {', '.join(written)}")
+        """Write result files. Put the JSON last, so that it marks a finished set.
+
+        The lock keeps another command from building the report while these are half in place.
+        """
+        files = dict(with_svgs(files))
+        written = [name for name, content in files.items() if content is not None]
+        if not any(f"{name}.json" in files for name in SOURCES):  # the run was interrupted
+            publish(self.out, files)
+            note(f"Wrote to {self.out}: {', '.join(written)}")
+            return
+        with cannot_write(self.out), filelock.FileLock(self.out / ".report.lock"):
+            publish(self.out, {REPORT: None, **files})  # an old report must not outlive its results
+            note(f"Wrote to {self.out}: {written[-1]} and {counted(len(written) - 1, 'more file')}")
+            self._write_report()
+
+    def _write_report(self) -> None:
+        report = report_bytes(self.out, self.config_path.stem, self.origin)
+        try:
+            publish(self.out, {REPORT: report})
+        except UserError:
+            warn(f"The results are saved, but {REPORT} could not be written. Is the disk full?")
+        else:
+            note(f"Report{' (synthetic data)' * self.origin['synthetic']}: {self.out / REPORT}")
+
+    def _beside_config(self, path: str) -> Path:
+        return self.config_path.parent / Path(path).expanduser()
+
+
+def _file_sha256(path: Path) -> str | None:
+    """None for a file that cannot be read, which the command that needs it will report."""
+    with suppress(OSError):
+        return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
+    return None
 
 
 def _suffix(overrides: Sequence[str]) -> str:

@@ -8,6 +8,8 @@ from typing import Any
 import matplotlib.rcsetup
 from matplotlib.figure import Figure
 
+from relspace_cli.reports.pictures import Picture
+
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 GREY = "#777777"
@@ -22,13 +24,19 @@ def new_figure(width: float = 6.4, height: float = 4.0) -> Iterator[Figure]:
         "axes.spines.right": False,
         "font.size": 9,
         "legend.frameon": False,
+        "svg.fonttype": "none",  # labels stay text, which can be searched and edited
+        "svg.hashsalt": "relspace",  # or every run would name the SVG's parts anew
         "text.parse_math": False,  # a $ in a user's column name is a $
     }
     with matplotlib.rc_context(style):
         yield Figure(figsize=(width, height), layout="constrained")
 
 
-def png_bytes(figure: Figure) -> bytes:
-    stream = io.BytesIO()
-    figure.savefig(stream, format="png", dpi=150)
-    return stream.getvalue()
+def png_bytes(figure: Figure) -> Picture:
+    png, svg = io.BytesIO(), io.BytesIO()
+    figure.savefig(png, format="png", dpi=150)
+    figure.set_layout_engine(None)  # everything is in its place, and placing it is half the work
+    figure.savefig(svg, format="svg", metadata={"Date": None})
+    picture = Picture(png.getvalue())
+    picture.svg = svg.getvalue()
+    return picture

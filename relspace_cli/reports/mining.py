@@ -10,7 +10,7 @@ from relspace_cli.config.rules import RulesConfig
 from relspace_cli.reports.files import csv_bytes
 from relspace_cli.reports.numbers import counted, part_text
 from relspace_cli.reports.proofs import certificate_entry, proofs_document
-from relspace_cli.reports.terminal import say, show_table
+from relspace_cli.reports.terminal import say, say_rule, show_table
 from relspace_cli.rules.mining import MinedRule, Mining
 from relspace_cli.rules.rule import Variables
 from relspace_cli.stats import ALPHA
@@ -125,7 +125,7 @@ def show_mining(mining: Mining, parts: Mapping[str, Mapping[str, int]]) -> None:
         shown = [shown[0], *(rule for rule in shown[1:] if rule.minimized)][:MOST_SHOWN]
     say()
     for rule in shown:
-        say(f"{rule.id:<4}{rule.rule}")
+        say_rule(rule.id, rule.rule)
     show_table(
         ("rule", "rows", "events", "subjects", "unknown", "purity", "lift", "z", "p_search"),
         map(_table_row, shown),
@@ -134,7 +134,7 @@ def show_mining(mining: Mining, parts: Mapping[str, Mapping[str, int]]) -> None:
         say(f"rules.csv lists {counted(len(mining.rules) - len(shown), 'more rule')}.")
     minimized = counted(sum(rule.minimized for rule in mining.rules), "rule")
     say(f"The minimized set of {minimized} covers {mining.coverage:.0%} of the events.")
-    say("These rows chose the rules, so the figures flatter them. Report those of validate-rules.")
+    say("These rows chose the rules, so the figures flatter them. Run validate-rules.")
 
 
 def _table_row(rule: MinedRule) -> list[str]:

@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from relspace_cli.rules.rule import Rule
 from relspace_cli.runtime.console import printable
 
 
@@ -14,6 +15,16 @@ def say(sentence: str = "", bold: bool = False) -> None:
     console = Console()
     text = Text(printable(sentence), style="bold" if bold else "")
     console.print(text, soft_wrap=not console.is_terminal)  # a log keeps each sentence on one line
+
+
+def say_rule(name: str, rule: Rule) -> None:
+    """A rule that is too long for a terminal gets a line for each condition."""
+    line, console = f"{name:<3} {rule}", Console()
+    if console.is_terminal and Text(line).cell_len > console.width:
+        for i, condition in enumerate(rule.conditions):
+            say(f"    and {condition}" if i else f"{name:<3} {condition}")
+    else:
+        say(line)
 
 
 def show_table(

@@ -1,0 +1,30 @@
+"""What `predict` writes."""
+
+from relspace_cli.reports.glossary.entries import Outputs, Sheet, number, text
+from relspace_cli.reports.glossary.shared import ROW
+
+OUTPUTS = Outputs(
+    "predict",
+    {},
+    {
+        "predictions-<table>.csv": Sheet(
+            "The answer for each row of the new table.",
+            {
+                **ROW,
+                **dict.fromkeys(("R<n>", "W<n>"), number("1 if the row meets that rule.")),
+                "any_rule": number("1 if it meets any of them."),
+                "any_validated": number(
+                    "1 if it meets one that passed `validate-rules`; present once that has run."
+                ),
+                "unknown": number("1 if it meets none, but might if no value were missing."),
+                "predicted": text("The classifier's group."),
+                "missing_readings": number("How many of the classifier's antigens the row lacks."),
+                "in_scope": number(
+                    "1 if the row passes `data.where`; present if learning had such a filter."
+                ),
+                "<column>": text("The subject, and each `--keep`, as in the table."),
+            },
+        )
+    },
+    {},
+)
