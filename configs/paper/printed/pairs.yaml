@@ -1,0 +1,12 @@
+# Paper 1, section 4.4: every pair of orders of seven antigens, on the worked example's subjects.
+data:
+  path: ../../../results/paper/data/example.csv
+  outcome: group
+  subject: null
+
+antigens:
+  select: [ag1, ag10, ag11, ag13, ag14, ag15, ag18]
+
+relational:
+  search: exhaustive
+  folds: 0
