@@ -19,7 +19,7 @@ class ScreenConfig(Section):
         0.8,
         gt=0,
         le=1,
-        description="Two variables are redundant if their association is at least this strong.",
+        description="The absolute Spearman correlation at which two variables are redundant.",
     )
     signal_intensity: bool = Field(
         True, description="Draw the signal intensity graph, which takes about 120 quick searches."

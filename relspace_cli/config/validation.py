@@ -43,7 +43,10 @@ class ValidateConfig(Section):
     regression: bool = Field(True, description="Fit logistic models to the rules' conditions.")
     rivals: bool = Field(True, description="Compare with logistic models, CART and variants.")
     resamples: int = Field(
-        50, ge=0, le=10_000, description="Halves of the subjects to search again, for stability."
+        50,
+        ge=0,
+        le=10_000,
+        description="Halves of the learning subjects to search again. 0 skips stability.",
     )
     optimality: int = Field(
         1, ge=0, description="How many rules, from the first, get the check of other ranges."

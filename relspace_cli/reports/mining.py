@@ -1,12 +1,13 @@
 """The results of `mine-rules`, for files and for the terminal."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from relspace_cli.config.rules import RulesConfig
+from relspace_cli.reports.evidence.records import records_csv
 from relspace_cli.reports.files import csv_bytes
 from relspace_cli.reports.numbers import counted, part_text
 from relspace_cli.reports.proofs import certificate_entry, proofs_document
@@ -70,10 +71,10 @@ def mining_files(mining: Mining, parts: np.ndarray) -> dict[str, bytes | None]:
     files = {
         "rules.csv": csv_bytes(header, ([entry[name] for name in header] for entry in entries)),
         "split.csv": f"row,part\n{split}".encode(),
-        "certificates.csv": _records(proofs),
-        "signal-intensity.csv": _records([asdict(point) for point in signal]),
+        "certificates.csv": records_csv(proofs),
+        "signal-intensity.csv": records_csv([asdict(point) for point in signal]),
         "signal-intensity.png": None,
-        "frontier.csv": _records([asdict(point) for point in mining.frontier]),
+        "frontier.csv": records_csv([asdict(point) for point in mining.frontier]),
         "frontier.png": None,
     }
     if signal or mining.frontier:
@@ -84,10 +85,6 @@ def mining_files(mining: Mining, parts: np.ndarray) -> dict[str, bytes | None]:
         if mining.frontier:
             files["frontier.png"] = rule_figures.frontier(mining.frontier, mining.objective)
     return files
-
-
-def _records(records: Sequence[Mapping[str, Any]]) -> bytes | None:
-    return csv_bytes(list(records[0]), (list(x.values()) for x in records)) if records else None
 
 
 def _verdict(mining: Mining) -> str:

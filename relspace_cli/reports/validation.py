@@ -162,6 +162,7 @@ def _cohort_row(tested: TestedRule) -> list[str]:
         names = [name for name, verdict in tested.cohorts.items() if verdict.status == status]
         if len(names) == len(tested.cohorts):
             return "all"
-        return counted(len(names), "cohort") if len(names) > 6 else ", ".join(names)
+        text = ", ".join(names)
+        return counted(len(names), "cohort") if len(names) > 1 and len(text) > 60 else text
 
     return [tested.id, *map(having, ("passed", "failed", "not_evaluable"))]

@@ -112,7 +112,9 @@ def _distribution(axes: Axes, bars: Distribution, condition: Condition) -> None:
         slant, anchor = (30, "right") if len("".join(bars.levels)) > 36 else (0, "center")
         axes.set_xticks(centres, [_fitted(x, 12) for x in bars.levels], rotation=slant, ha=anchor)
     elif edges[0] % 1 == 0.5:
-        axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    if not bars.levels:  # a multiplier or an offset would be written over the axis's label
+        axes.xaxis.set_major_formatter("{x:.8g}")
     for bound in (condition.min, condition.max):
         if bound is not None and edges[0] <= bound <= edges[-1]:
             axes.axvline(bound, color="black", ls=":", lw=1)

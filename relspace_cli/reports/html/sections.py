@@ -14,6 +14,8 @@ from relspace_cli.reports.glossary import FIGURES
 from relspace_cli.reports.html.results import Document
 from relspace_cli.reports.html.tables import Row, Table, View, read_table
 
+FEWEST = 10  # values of a variable, below which its quartiles would give single people's away
+
 
 class Figure(NamedTuple):
     file: str
@@ -155,7 +157,7 @@ _PLANS = {
                 "Numbers",
                 "screening-numeric.csv",
                 "variable missing mean sd lower_quartile median upper_quartile",
-                _overall,
+                lambda row: _overall(row) and int(row["rows"]) - int(row["missing"]) >= FEWEST,
             ),
             View("Levels", "screening-categorical.csv", "variable missing distinct", _overall),
         ),

@@ -104,4 +104,4 @@ def _held_out(result: Document) -> Iterator[str]:
             f"subjects{within_cohorts(result['config'])}{early}."
         )
     if result.get("baselines"):
-        yield f"We ran {counted(len(result['baselines']), 'baseline classifier')} on the same folds."
+        yield f"We ran {counted(len(result['baselines']), 'baseline')} on the same folds."
