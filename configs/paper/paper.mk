@@ -45,13 +45,13 @@ $(RUNS)/cohort/study.json: always $(filter $(SYNTHETIC),$(COHORT)) | $(READY)
 
 # Runs. Under make -j each keeps to one core.
 
-SHARE := $(TOOLS)/run.py configs/paper/paper.mk $(PRODUCT)
+PAPER_CODE := $(TOOLS)/run.py configs/paper/paper.mk $(PRODUCT)
 ONE_CORE = $(if $(filter-out -j1,$(filter -j% --jobserver%,$(MAKEFLAGS))),--jobs 1)
 run = $(call tool,run) $@ $1 $< $(ONE_CORE)
 
 # Paper 1
 
-PANEL_STUDY := $(RUNS)/panel/study.json $(SHARE)
+PANEL_STUDY := $(RUNS)/panel/study.json $(PAPER_CODE)
 ANTIGENS := $(RUNS)/panel/antigens/antigens.json
 FIRST_CODES := $(RUNS)/panel/first-codes/codes.json
 CODES := $(RUNS)/panel/codes/codes.json
@@ -81,7 +81,7 @@ $(FIRST_CODES): $(PANEL_STUDY)
 $(CODES): $(PANEL_STUDY) $(FIRST_CODES)
 	$(call run,encode) --codes $(FIRST_CODES) alpha-beta-gamma-delta
 $(HEADLINE): $(PANEL_STUDY)
-	$(call run,relational-classify) --set 'relational.codes={}'
+	$(call run,relational-classify) --set 'relational.codes={}' --set relational.method=sorted-pairs
 $(SEARCH): $(PANEL_STUDY)
 	$(call run,search-codes) --set 'relational.codes={}'
 
@@ -107,7 +107,8 @@ figures = $(patsubst %,$1/figure-%.png,$2)
 EXHIBITS_1 := $(call tables,$(P1),01 02 03 04 05 06 07 08 09 10 11 12 13 14) \
 	$(call figures,$(P1),1 2 3 4 6 7 8 9)
 
-$(call tables,$(P1),01 06 12): $(HEADLINE)
+# tools/paper1.py and paper2.py are given each exhibit's runs in this order.
+$(call tables,$(P1),01 06 08 09 10 12 13): $(HEADLINE)
 $(call tables,$(P1),02 03) $(call figures,$(P1),1 2 3 4 6): $(ANTIGENS)
 $(call tables,$(P1),04 05 07) $(call figures,$(P1),7 8): $(CODES)
 $(call tables,$(P1),08 09 10): $(ALL_SPACES)
@@ -125,7 +126,7 @@ $(RUNS)/grids.txt: always
 
 # Paper 2
 
-COHORT_STUDY := $(RUNS)/cohort/study.json $(SHARE)
+COHORT_STUDY := $(RUNS)/cohort/study.json $(PAPER_CODE)
 EVERYONE := $(RUNS)/cohort/everyone/screening.json
 FIRST := $(RUNS)/cohort/first
 SECOND := $(RUNS)/cohort/second
@@ -158,7 +159,7 @@ $(call tables,$(P2),06 07 08): $(FIRST)/screening.json
 define printed
 $(RUNS)/printed-$2/study.json: always $(INPUT)/$3.csv
 	@$(call tool,study) $$@ configs/paper/printed/$2.yaml $(INPUT)/$3.csv
-$(RUNS)/printed-$2/run/$5.json: $(RUNS)/printed-$2/study.json $(SHARE)
+$(RUNS)/printed-$2/run/$5.json: $(RUNS)/printed-$2/study.json $(PAPER_CODE)
 	$$(call run,$4)
 $1/recomputed.csv: $(RUNS)/printed-$2/run/$5.json
 endef

@@ -5,21 +5,26 @@ from results import Exhibit, Row, Run, spread
 
 TITLE = "Paper 1: Relational space classification for malaria diagnosis"
 INTRODUCTION = (
-    "Quote the verdicts below: there, the codes are searched for within each training fold. "
-    "`paper_protocol_accuracy` comes from the rows that chose the model, and is high on noise too. "
-    "Tables 8 to 13 and Figure 9 compare fixed codes, as the paper does. Their `held_out` columns "
-    "flatter as well, unless those codes were chosen without seeing these subjects."
+    "Quote the verdicts below and the `held_out` columns: there, antigens and codes are chosen "
+    "within each training fold. `paper_protocol_accuracy` comes from the rows that chose the "
+    "model, and is high on noise too. The paper compares fixed codes. Their `fixed_codes_cv` "
+    "columns are cross-validated, but are no estimate if the same subjects chose the codes."
 )
+
+
+def _fixed(run: Run) -> bool:
+    return bool(run.result["config"]["relational"]["codes"])
 
 
 def _scores(run: Run, *methods: str) -> list[Row]:
     rows = run.rows("classification.csv", method=methods)
+    kind = "fixed_codes_cv" if _fixed(run) else "held_out"
     figures = ("accuracy", "balanced_accuracy", "ci_low", "ci_high")
-    return [{"method": x["method"], **{f"held_out_{y}": x[y] for y in figures}} for x in rows]
+    return [{"method": x["method"], **{f"{kind}_{y}": x[y] for y in figures}} for x in rows]
 
 
 def _space(run: Run) -> Row:
-    return {"space": ", ".join(run.result["codes"])}
+    return {"space": ", ".join(run.result["codes"]) if _fixed(run) else "searched for"}
 
 
 def _relational(run: Run) -> Row:
@@ -46,14 +51,16 @@ def _clusters(run: Run) -> list[Row]:
 
 def _codes(run: Run) -> list[Row]:
     codes = run.result["codes"].items()
-    return [{"code": name, "most_significant_first": "; ".join(code)} for name, code in codes]
+    return [
+        {"code": name, "most_significant_first": f"({', '.join(code)})"} for name, code in codes
+    ]
 
 
 def _confusions(*runs: Run) -> list[Row]:
     kinds = {
-        "knn_codes": "feature, held out",
-        "relational": "relational, held out",
-        "paper_protocol": "relational, the paper's protocol",
+        "knn_codes": "feature, by folds",
+        "relational": "relational, by folds",
+        "paper_protocol": "relational, by the paper's protocol",
     }
     rows = [
         {**_space(run), "kind": kinds[row.pop("method")], **row}
@@ -63,20 +70,14 @@ def _confusions(*runs: Run) -> list[Row]:
     return spread(rows, "predicted", "rows")
 
 
-def _trees(*runs: Run) -> list[Row]:
-    return [
-        *(_relational(run) for run in runs if run.name != "headline"),
-        *(
-            {"space": "antigens", **row}
-            for run in runs
-            for row in _scores(run, "c45_all", "c45_principal")
-        ),
-    ]
+def _trees(searched: Run, *runs: Run) -> list[Row]:
+    plain = _scores(searched, "c45_all", "c45_principal")
+    return [*({"space": "antigens"} | row for row in plain), *map(_relational, runs)]
 
 
-def _best_of_each(*runs: Run) -> list[Row]:
+def _best_of_each(searched: Run, *runs: Run) -> list[Row]:
     ranked = sorted(map(_relational, runs), key=lambda row: row["paper_protocol_accuracy"])
-    return list({row["method"]: row for row in ranked}.values())
+    return [_relational(searched), *{row["method"]: row for row in ranked}.values()]
 
 
 EXHIBITS = {

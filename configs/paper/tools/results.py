@@ -19,10 +19,6 @@ class Run:
     read: set[str] = field(default_factory=set)
 
     @property
-    def name(self) -> str:
-        return self.path.parent.name
-
-    @property
     def origin(self) -> str:
         table = Path(self.result["config"]["data"]["path"]).name
         return "synthetic data" if self.result["synthetic"] else f"your data ({table})"
