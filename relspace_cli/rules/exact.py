@@ -6,7 +6,7 @@ pass come cheaper ones, each showing that no box beats the best by a given margi
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -34,8 +34,8 @@ TASKS = 32
 NODES_PER_TASK = 128
 STEP_ROWS = 120_000_000  # a task's steps x rows, which keeps it near 20 ms
 OPENING_TASKS = 100  # the work tried before the rest is estimated
-MARGINS = (1.0, 0.4, 0.15, 0.05, 0.02)
-MARGIN_SHARE = 0.1  # of the work left, which may go to starting such passes
+MARGINS = (2.0, 1.0, 0.4, 0.15, 0.05, 0.02)
+MARGIN_SHARE = 0.15  # of the work left, which may go to passes with a margin
 
 
 class Job(NamedTuple):
@@ -89,10 +89,8 @@ class Proof:
     bar: float = FEASIBLE  # this pass shows that no box beats it
     steps: int = 0
     expected_steps: float | None = None
-    # While a pass with a margin runs: the final pass's nodes, and the margins not yet tried.
-    parked: np.ndarray | None = None
-    margins: list[float] = field(default_factory=lambda: list(MARGINS))
-    allowance: float = 0.0  # passes with a margin start only below this many steps
+    parked: np.ndarray | None = None  # the final pass's nodes, while one with a margin runs
+    allowance: float = 0.0  # a pass with a margin is given up at this many steps
 
     @property
     def finished(self) -> bool:
@@ -143,21 +141,21 @@ class Prover:
 
     def _plan(self, proof: Proof) -> None:
         if proof.parked is not None:
-            if len(proof.nodes):
+            if not len(proof.nodes):
+                proof.ceiling = min(proof.ceiling, proof.bar)
+            elif proof.steps < proof.allowance:
                 return
-            proof.ceiling = min(proof.ceiling, proof.bar)
             proof.nodes, proof.parked, proof.bar = proof.parked, None, FEASIBLE
         if not len(proof.nodes) or proof.steps < OPENING_TASKS * self.budget:
             return
         if proof.expected_steps is None or proof.steps > proof.expected_steps:
             remaining = max(self._estimate(proof), proof.steps / 2)
-            proof.expected_steps = proof.steps + remaining * (1 + 2 * MARGIN_SHARE)
+            proof.expected_steps = proof.steps + remaining * (1 + MARGIN_SHARE)
             proof.allowance = max(proof.allowance, proof.steps + MARGIN_SHARE * remaining)
-        while proof.margins and proof.box is not None and proof.steps < proof.allowance:
-            bar = self.search.objective.scaled(proof.best, 1 + proof.margins.pop(0))
-            if bar < proof.ceiling:
+        if proof.box is not None and proof.steps < proof.allowance:
+            bars = [self.search.objective.scaled(proof.best, 1 + margin) for margin in MARGINS]
+            if bar := max((bar for bar in bars if bar * 1.01 < proof.ceiling), default=None):
                 proof.parked, proof.bar = proof.nodes, bar
-                return
 
     def _estimate(self, proof: Proof) -> float:
         """The steps left, by stratified sampling of the search tree (Chen 1992).

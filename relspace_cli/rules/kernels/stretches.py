@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from relspace_cli.rules.kernels.grid import AXIS, ONE, Grid, common, cut_at, tally
+from relspace_cli.rules.kernels.grid import AXIS, ONE, Grid, common, cut_at
 from relspace_cli.rules.kernels.nodes import CHARGED, LOST, LOW_OUTER, REACH, SHED, START, Workspace
 from relspace_cli.runtime.compiling import step
 
@@ -56,8 +56,10 @@ def list_stretches(
     for i in range(1, steps + 1):
         stored = first + direction * (i * span // steps)
         below, cut = grid.below[stored], grid.stored_cut[stored]
-        lost = common(work.outer[:split], below[:split])
-        charged, shed = tally(grid, work.alone, below)
+        lost = charged = common(work.outer[:split], below[:split])
+        if totals[1] < totals[0]:  # near the root, a slot is charged with all events or none
+            charged = common(work.alone[:split], below[:split]) if totals[1] else 0
+        shed = common(work.alone[split:], below[split:]) if totals[2] else 0
         if side:
             lost, charged, shed = totals[0] - lost, totals[1] - charged, totals[2] - shed
         if abs(cut - found[count - 1, START]) > 1:
