@@ -9,8 +9,10 @@ TITLE = "Paper 2: HyperCube"
 INTRODUCTION = (
     "Rules are mined on the learning subjects and, unless marked, judged on other subjects. "
     "The paper's RR is `lift` here; its interval, OR and χ² are under `vs_population`, "
-    "and treat rows as independent. R1 is the best rule on the learning rows."
+    "and treat rows as independent. R1 is the best rule on the learning rows, or the first "
+    "under `validate.rules`."
 )
+_FIRST = ("R1", "W1")
 _TEMPORAL = ("year", "trimester", "days_present")  # the variables of the paper's Table 7
 
 
@@ -20,7 +22,7 @@ def _summaries(*runs: Run) -> list[Row]:
 
 def _counts(run: Run) -> list[Row]:
     table = []
-    for row in run.rows("validation.csv", id="R1"):
+    for row in run.rows("validation.csv", id=_FIRST):
         part = run.result["parts"][row["part"]]
         size, events = int(row["size"]), int(row["positives"])
         groups = {
@@ -63,7 +65,7 @@ EXHIBITS = {
         "A second row learns from the cohorts that the first keeps for replication.",
     ),
     "table-04": Exhibit(
-        "Logistic regression on R1's conditions", lambda run: run.rows("regression.csv", id="R1")
+        "Logistic regression on R1's conditions", lambda run: run.rows("regression.csv", id=_FIRST)
     ),
     "table-05": Exhibit("Events in and out of R1", _counts),
     "table-06": Exhibit(
@@ -79,14 +81,14 @@ EXHIBITS = {
     ),
     "table-09": Exhibit("Logistic model selection", lambda run: run.rows("rivals-logistic.csv")),
     "table-10": Exhibit(
-        "R1 with variables dropped or added", lambda run: run.rows("rivals-variants.csv", id="R1")
+        "R1 with variables dropped or added", lambda run: run.rows("rivals-variants.csv", id=_FIRST)
     ),
     "table-11": Exhibit(
         "Each condition's share of R1's lift",
-        lambda run: run.rows("rule-cards.csv", id="R1"),
+        lambda run: run.rows("rule-cards.csv", id=_FIRST),
         "By cohort, and again within the season.",
     ),
-    "figure-1": Exhibit("R1's card", "rule-card-R1.png"),
+    "figure-1": Exhibit("R1's card", "rule-card-[RW]1.png"),
     "figure-2": Exhibit("The CART tree", "rivals-tree.png"),
     "figure-3": Exhibit("Other ranges for R1", "optimality.png", "Learning rows."),
     "recomputed": Exhibit("Recomputed from the paper's text", hypercube),

@@ -30,11 +30,10 @@ class Run:
             self.read.add(self.path.name)
         return result
 
-    def file(self, name: str) -> Path | None:
+    def file(self, pattern: str) -> Path | None:
         """A command leaves out a table or figure that would be empty."""
-        if not (path := self.path.with_name(name)).exists():
-            return None
-        self.read.add(name)
+        if path := next(self.path.parent.glob(pattern), None):
+            self.read.add(path.name)
         return path
 
     def rows(self, name: str, *columns: str, **wanted: str | tuple[str, ...]) -> list[Row]:

@@ -15,7 +15,7 @@ from relspace_cli.errors import UserError
 def describe(config: Path, table: str, settings: list[str]) -> dict[str, object]:
     if table:  # as JSON it is also YAML, whatever characters the path holds
         where = json.dumps(str(Path(table).expanduser().resolve()), ensure_ascii=False)
-        settings = [*settings, f"data.path={where}"]
+        settings = [f"data.path={where}", *settings]
     resolved = load_config(config, settings)
     names = filter(None, (resolved.data.path, resolved.antigens.cutoff.file))
     files = [config.parent / Path(name).expanduser() for name in names]
