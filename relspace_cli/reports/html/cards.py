@@ -8,7 +8,6 @@ from relspace_cli.config.conditions import Condition
 from relspace_cli.reports.html.results import Document
 from relspace_cli.reports.html.sections import Figure, read_figure
 from relspace_cli.reports.numbers import counted, p_text, ratio_text
-from relspace_cli.stats.comparison import MIN_CLUSTERS
 
 _VERBS = {"validation": "validated", "replication": "replicated"}
 
@@ -43,6 +42,8 @@ def rule_cards(folder: Path, validation: Document) -> list[Card]:
 
 
 def _card(folder: Path, rule: Document, validation: Document) -> Card:
+    from relspace_cli.stats.comparison import MIN_CLUSTERS  # it loads SciPy, which is slow
+
     tests = [
         _rule_test(rule[part], verb, validation["parts"][part], part)
         for part, verb in _VERBS.items()

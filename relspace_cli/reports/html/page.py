@@ -57,6 +57,7 @@ def _content(results: Results) -> dict[str, Any]:
         for name, sheet in outputs.sheets.items()
         if (folder / name).exists()
     }
+    sections = (section(folder, *named) for named in documents.items())
     return {
         "table": PureWindowsPath(current["config"]["data"]["path"]).name,  # either kind of slash
         "current": current,
@@ -65,7 +66,7 @@ def _content(results: Results) -> dict[str, Any]:
         "left_out": {SOURCES[name].command: why for name, why in results.left_out.items()},
         "flows": flows(documents),
         "cards": rule_cards(folder, documents["validation"]) if "validation" in documents else [],
-        "sections": [section(folder, *named) for named in documents.items()],
+        "sections": [shown for shown in sections if shown.blocks],
         "sheets": sheets,
         "shared": {group.title: group for sheet in sheets.values() for group in sheet.shared},
         "methods": paragraphs(documents, synthetic),

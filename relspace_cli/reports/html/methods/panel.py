@@ -17,8 +17,8 @@ def panel_sentences(documents: Documents) -> Iterator[str]:
     config, panel = panels[0]["config"], panels[0]["input"]
     settings, missing = config["antigens"], panel["missing"]
     yield (
-        f"The panel had {panel_text(panel)}, in {counted(len(panel['groups']), 'group')} of "
-        f"{config['data']['outcome']}."
+        f"The panel had {panel_text(panel)}, in {counted(len(panel['groups']), 'group')} by the "
+        f"column {config['data']['outcome']}."
     )
     if panel["raw_antigens"]:
         yield f"Raw readings were called positive above {_cutoff(settings['cutoff'])}."
