@@ -1,0 +1,164 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from relspace_cli import RelationalClassifier
+from tests.conftest import Project
+from tests.inputs.conftest import cohort, panel
+
+STORED = Path(__file__).parent / "stored"  # in format 1, which every release must open
+DATA = {"path": "t.csv", "outcome": "attack", "subject": "person"}
+
+
+def predictions(project, folder="results/study", stem="new"):
+    path = project.folder / folder / f"predictions-{stem}.csv"
+    return pd.read_csv(path, keep_default_na=False)
+
+
+def apply_stored(project, model, text, *options, code=0):
+    (project.folder / "new.csv").write_text(text)
+    return project.run("predict", STORED / model, "new.csv", "--out", ".", *options, code=code)
+
+
+@pytest.fixture(scope="module")
+def mined(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("mined"))
+    cohort().to_csv(project.folder / "t.csv", index=False)
+    project.run("mine-rules", project.configure(data=DATA))
+    return project
+
+
+def test_the_learning_rows_get_the_counts_of_mining(mined):
+    mined.run("predict", "study.yaml", "t.csv")
+    found = predictions(mined, stem="t")
+    assert found.person.tolist() == cohort().person.tolist()
+    learning = pd.read_csv(mined.folder / "results/study/split.csv").part == "learning"
+    rules = mined.result("rules.json")["rules"]
+    assert [found[rule["id"]][learning].sum() for rule in rules] == [x["size"] for x in rules]
+
+
+def test_columns_are_matched_by_name_in_any_format(mined):
+    new = cohort(seed=1)
+    new.to_csv(mined.folder / "new.csv", index=False)
+    other = new.drop(columns="attack").iloc[:, ::-1].assign(extra="<0.5")
+    other.to_excel(mined.folder / "other.xlsx", index=False)
+    mined.run("predict", "study.yaml", "new.csv")
+    mined.run("predict", "results/study/rules.json", "other.xlsx")
+    pd.testing.assert_frame_equal(predictions(mined), predictions(mined, stem="other"))
+    assert new.attack[predictions(mined).R1 == 1].mean() > 0.7
+
+
+def test_validation_is_carried_over(mined):
+    mined.run("validate-rules", "study.yaml")
+    done = mined.run("predict", "study.yaml", "t.csv", "--rule", "R1")
+    found = predictions(mined, stem="t")
+    assert list(found) == ["row", "person", "R1", "any_rule", "any_validated", "unknown"]
+    assert found.any_validated.equals(found.R1) and "  validated" in done.stdout
+
+
+def test_missing_values_unseen_levels_and_rows_out_of_scope(project):
+    text = 'hb,age,net,person\nAA,5,NO,a\nAA,999,no,=1+1\nSS,2,yes,"c,d"\n,20,,e\nAS,,no,f\n'
+    done = apply_stored(project, "rules.json", text)
+    assert (project.folder / "predictions-new.csv").read_text().splitlines() == [
+        "row,person,R1,R2,any_rule,unknown,in_scope",
+        "1,a,1,1,1,0,1",
+        '2,"\'=1+1",0,1,1,0,0',
+        '3,"c,d",0,0,0,0,1',
+        "4,e,0,0,0,1,0",
+        "5,f,0,1,1,0,0",
+    ]
+    assert "not seen in learning: 'SS'" in done.stderr
+    assert "may be noise: 'R2'" in done.stderr
+
+
+def test_one_row_and_kept_columns(project):
+    apply_stored(project, "rules.json", "age;hb;row\n2,5;AA;x\n", "--rule=R1", "--keep=row")
+    assert predictions(project, ".").to_dict("records") == [
+        {"row": 1, "row_input": "x", "R1": 1, "any_rule": 1, "unknown": 0, "in_scope": 1}
+    ]
+
+
+@pytest.mark.parametrize(
+    ("model", "text", "options", "message"),
+    [
+        ("rules.json", "Age,hb,net\n1,AA,no\n", (), "new.csv: it has no column 'age'"),
+        ("rules.json", "age,hb,net\nbaby,AA,no\n", (), "row 1 has 'baby'"),
+        ("rules.json", "age,hb,net\n2020-01-31,AA,no\n", (), "now holds dates"),
+        ("rules.json", "age,hb,net\n1,AA,no\n", ("--rule=R9",), "no rule 'R9'"),
+        ("classifier.json", "a,b\n0,900\n", (), "no column 'c'"),
+        ("classifier.json", "a,b,c\n350,900,0\n", (), "held calls of 0 or 1 in learning"),
+        ("classifier.json", "a,b,c\n" + "0,1,0\n" * 20, (), "held raw readings in learning"),
+    ],
+)
+def test_faulty_new_rows(project, model, text, options, message):
+    assert message in apply_stored(project, model, text, *options, code=2).stderr
+    assert not list(project.folder.glob("predictions*"))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda model: json.dumps(model)[:-9], "not a whole result"),
+        (lambda model: json.dumps({**model, "format": 2}), "needs a newer relspace"),
+        (lambda model: json.dumps({**model, "groups": list("abcd")}), "count for each group"),
+        (lambda model: json.dumps({"format": 1, "accuracy": 1}), "no saved rules or classifier"),
+    ],
+)
+def test_faulty_models(project, change, message):
+    model = json.loads((STORED / "classifier.json").read_text())
+    (project.folder / "model.json").write_text(change(model))
+    assert message in project.run("predict", "model.json", "new.csv", code=2).stderr
+
+
+def test_rules_written_in_the_config_need_no_earlier_run(project):
+    (project.folder / "new.csv").write_text("age,country\n1,NO\n9,NO\n2,SE\n")
+    assert (
+        "Run mine-rules"
+        in project.run("predict", project.configure(data=DATA), "new.csv", code=2).stderr
+    )
+    parts = [{"variable": "age", "max": 5}, {"variable": "country", "levels": ["NO", "DK"]}]
+    config = project.configure(data=DATA, validate={"rules": [{"conditions": parts}]})
+    assert "no row has 'DK'" in project.run("predict", config, "new.csv").stderr
+    assert predictions(project).W1.tolist() == [1, 0, 0]
+
+
+@pytest.mark.parametrize("method", ["sorted-pairs", "all-pairs"])
+def test_a_stored_classifier_keeps_its_answers(project, method):
+    model = json.loads((STORED / "classifier.json").read_text())
+    model["settings"]["method"] = method
+    (project.folder / "model.json").write_text(json.dumps(model))
+    text = "id,c,b,a\n1,neg,100,0\n2,pos,100.5,1\n3,pos,900,\n4,,,\n"
+    apply_stored(project, project.folder / "model.json", text)
+    found = predictions(project, ".")
+    assert found.predicted.tolist() == ["low", "high", "high", ""]
+    assert found.missing_readings.tolist() == [0, 0, 1, 3]
+
+
+@pytest.mark.parametrize(
+    ("command", "settings"),
+    [
+        ("relational-classify", {}),
+        ("relational-classify", {"method": "all-pairs"}),
+        ("relational-classify", {"classifier": "naive-bayes", "naive_bayes": {"bins": 4}}),
+        ("search-codes", {"neighbours": 5}),
+    ],
+)
+def test_a_saved_classifier_answers_as_the_learned_one_does(project, command, settings):
+    learning, new = panel(raw=True), panel(90, seed=1, raw=True)
+    new.loc[::5, "ag 1"] = np.nan
+    learning.to_csv(project.folder / "t.csv", index=False)
+    new.iloc[:, ::-1].to_csv(project.folder / "new.csv", index=False)
+    config = project.configure(
+        data={"path": "t.csv", "outcome": "group", "subject": None},
+        relational={"folds": 0, "baselines": False, **settings},
+    )
+    project.run(command, config)
+    (project.folder / "t.csv").unlink()
+    done = project.run("predict", config, "new.csv")
+    assert "not been shown to beat chance" in done.stderr
+    learned = RelationalClassifier(**settings).fit(learning.drop(columns="group"), learning.group)
+    assert predictions(project).predicted.tolist() == learned.predict(new).tolist()
+    assert (predictions(project).predicted == new.group).mean() > 0.6
