@@ -2,9 +2,9 @@
 
     python -m benchmarks.panel_accuracy DATA_FOLDER [--sets tuned untouched] [--seed N]
 
-`all-pairs` was designed on the tuned set. The untouched set was fixed before any result on it was
-seen. It holds other outcomes of the public panels, scikit-learn's bundled tables as stand-ins for
-panels of other shapes, and synthetic panels.
+`all-pairs` was designed on the tuned set and on other synthetic panels. The untouched set was fixed
+before any result on it was seen. It holds other outcomes of the public panels, a COVID-19 panel,
+scikit-learn's bundled tables as stand-ins for panels of other shapes, and synthetic panels.
 """
 
 import argparse

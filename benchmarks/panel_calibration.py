@@ -31,8 +31,6 @@ DESIGNS = {
     "uneven": {"planted": False, "samples": 10},  # thinned below
     "planted": {"planted": True},
 }
-# Stopping at the 5th match decides p <= 0.05 exactly as all 99 shuffles would.
-SHUFFLES = {"permutations": 99, "stop_after": 5}
 ANTIGEN_SHUFFLES = 199
 HEADER = [
     "Design",
@@ -46,8 +44,8 @@ HEADER = [
 ]
 
 
-def trial(shared: tuple[str, str], seed: int) -> list[float]:
-    name, method = shared
+def trial(shared: tuple[str, str, int], seed: int) -> list[float]:
+    name, method, shuffles = shared
     made = simulate_panel(seed=seed, **DESIGNS[name])
     keep = np.ones(len(made.groups), bool)
     if name == "uneven":  # 15 subjects of one group keep all their rows, and the other groups one
@@ -56,7 +54,10 @@ def trial(shared: tuple[str, str], seed: int) -> list[float]:
     columns = (made.readings, made.groups, made.subjects, made.cohorts)
     panel = Panel.arrange(made.antigens, ("A", "B", "C"), *(column[keep] for column in columns))
     design, runner = Design(panel), Runner()
-    settings = RelationalConfig(method=method, **SHUFFLES)
+    # Stopping at this match decides p <= 0.05 exactly as all the shuffles would.
+    settings = RelationalConfig(
+        method=method, permutations=shuffles, stop_after=(shuffles + 1) // 20
+    )
     recipe = Recipe(CutoffRule.of(panel.readings), "otsu", (), settings, seed)
 
     held_out = hold_out(design, recipe, runner)
@@ -97,11 +98,14 @@ def main() -> None:
     parser.add_argument("--panels", type=int, default=200)
     parser.add_argument("--designs", nargs="+", choices=DESIGNS, default=list(DESIGNS))
     parser.add_argument("--method", choices=["sorted-pairs", "all-pairs"], default="sorted-pairs")
+    parser.add_argument("--shuffles", type=int, choices=[19, 39, 99, 199], default=99)
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     given = parser.parse_args()
     runner, seeds = Runner(given.jobs), range(given.panels)
     rows = (
-        summary(name, runner.map(trial, (name, given.method), seeds, processes=True))
+        summary(
+            name, runner.map(trial, (name, given.method, given.shuffles), seeds, processes=True)
+        )
         for name in given.designs
     )
     print_table(f"Synthetic panels, {given.method}", HEADER, rows)

@@ -5,6 +5,7 @@ do so, since they are compared by balanced accuracy.
 """
 
 import itertools
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -76,7 +77,9 @@ def run_baselines(
 ) -> dict[str, np.ndarray]:
     """Each baseline's held-out prediction for every row."""
     folds = range(len(held_out.models))
-    results = runner.map(_fold, (design, recipe, held_out), folds, "Baselines")
+    with warnings.catch_warnings():  # few distinct patterns in many groups are still groups
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        results = runner.map(_fold, (design, recipe, held_out), folds, "Baselines")
     rows = np.argsort(np.argsort(held_out.folds, kind="stable"))
     return {name: np.concatenate([each[name] for each in results])[rows] for name in results[0]}
 

@@ -1,7 +1,7 @@
 """Accuracy on held-out subjects, and the same pipeline again on shuffled groups."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -13,6 +13,8 @@ from relspace_cli.relational.resampling import Design
 from relspace_cli.relational.search import count_spaces, seconds_per_space
 from relspace_cli.runtime.seeds import generator
 from relspace_cli.runtime.tasks import Interrupted, Runner
+
+MAX_SAMPLING_RATIO = 1.5  # between two groups' mean rows per subject
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,6 @@ class HeldOut:
     models: Sequence[Model]  # each fold's, learned without its rows
     predicted: np.ndarray
     score: Score
-    z: float  # its balanced accuracy's lead over guessing, in standard errors
 
 
 @dataclass(frozen=True)
@@ -93,15 +94,7 @@ def hold_out(design: Design, recipe: Recipe, runner: Runner, shuffle: int = 0) -
         predicted[folds == fold] = answers
     models = [model for model, _ in results]
     score = Score.of(groups, predicted, design.panel.group_count)
-    return HeldOut(folds, models, predicted, score, _standardised(design, groups, score))
-
-
-def _standardised(design: Design, groups: np.ndarray, score: Score) -> float:
-    """Guesses are taken to name each group as often as these answers do, once for each subject."""
-    rows = design.rows_by_group(groups)
-    answers = score.confusion.sum(axis=0) / len(groups)
-    variance = answers * (1 - answers) @ ((rows**2).sum(axis=0) / rows.sum(axis=0) ** 2)
-    return float((score.balanced * len(answers) - 1) / np.sqrt(variance + 1e-12))
+    return HeldOut(folds, models, predicted, score)
 
 
 def _deal(design: Design, recipe: Recipe, shuffle: int) -> tuple[np.ndarray, np.ndarray]:
@@ -146,10 +139,14 @@ def against_chance(design: Design, recipe: Recipe, real: HeldOut, runner: Runner
     Once `stop_after` shuffles have done as well as the real groups, their share of the shuffles
     run is a valid p-value. Shuffles count in their own order, whichever core finishes first.
 
-    Where subjects differ in their number of rows, shuffling changes the groups' sizes, and with
-    them the spread of the score. A shuffle then also counts if it does as well by `z`.
+    If one group was sampled more often than another, no shuffle has the real groups' shape, and
+    the test is too lenient. On one row per subject it is exact, so a shuffle then also counts if
+    it does as well there.
     """
-    settings, uneven = recipe.settings, bool(np.ptp(design.sizes))
+    settings, bars = recipe.settings, [(design, recipe, real.score.balanced)]
+    if design.one_group_each and design.sampling_ratio > MAX_SAMPLING_RATIO:
+        thinned = _one_row_each(design, recipe)
+        bars.append((*thinned, hold_out(*thinned, runner).score.balanced))
     shuffles = range(1, settings.permutations + 1)
     null: list[float] = []
     matches: list[bool] = []
@@ -157,16 +154,16 @@ def against_chance(design: Design, recipe: Recipe, real: HeldOut, runner: Runner
     def settled() -> bool:
         return sum(matches) == settings.stop_after
 
-    shared = design, recipe, runner
+    shared = bars, runner
     if recipe.searches_exhaustively:
         scores = Runner().stream(_shuffled_score, shared, shuffles, until=settled)
     else:
         label, processes = "Shuffled groups", _holds_gil(recipe)
         scores = runner.stream(_shuffled_score, shared, shuffles, label, processes, settled)
-    for balanced, z in scores:
+    for balanced, as_good in scores:
         if not settled():
             null.append(balanced)
-            matches.append(balanced >= real.score.balanced or (uneven and z >= real.z))
+            matches.append(as_good)
     if settled():
         return Chance(null, matches, sum(matches) / len(null), len(null) < len(shuffles))
     if len(null) < len(shuffles):
@@ -174,9 +171,23 @@ def against_chance(design: Design, recipe: Recipe, real: HeldOut, runner: Runner
     return Chance(null, matches, (sum(matches) + 1) / (len(null) + 1), False)
 
 
-def _shuffled_score(shared: tuple[Design, Recipe, Runner], shuffle: int) -> tuple[float, float]:
-    result = hold_out(*shared, shuffle)
-    return result.score.balanced, result.z
+def _shuffled_score(
+    shared: tuple[Sequence[tuple[Design, Recipe, float]], Runner], shuffle: int
+) -> tuple[float, bool]:
+    """A shuffle's balanced accuracy on the first design, and whether it reaches any one's bar."""
+    bars, runner = shared
+    scores = []
+    for design, recipe, bar in bars:
+        scores.append(hold_out(design, recipe, runner, shuffle).score.balanced)
+        if scores[-1] >= bar:
+            return scores[0], True
+    return scores[0], False
+
+
+def _one_row_each(design: Design, recipe: Recipe) -> tuple[Design, Recipe]:
+    rows = design.starts + generator(recipe.seed, "one row each").integers(design.sizes)
+    rule = replace(recipe.rule, values=recipe.rule.values[rows])
+    return Design(design.panel.take(rows)), replace(recipe, rule=rule)
 
 
 def _holds_gil(recipe: Recipe) -> bool:

@@ -1,6 +1,6 @@
 """A serology panel, in an order that does not depend on the order of the file's rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -36,6 +36,17 @@ class Panel:
         people = np.arange(len(order)) if subjects is None else named[order]
         return cls(
             antigens, group_names, readings[order], groups[order], people, cohorts[order], order
+        )
+
+    def take(self, rows: np.ndarray) -> Self:
+        """Some of the rows, in order. Every subject must keep one."""
+        return replace(
+            self,
+            readings=self.readings[rows],
+            groups=self.groups[rows],
+            subjects=self.subjects[rows],
+            cohorts=_numbered(self.cohorts[rows]),
+            source=self.source[rows],
         )
 
     @property

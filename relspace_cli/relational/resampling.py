@@ -23,6 +23,13 @@ class Design:
             rows > 0 if self.one_group_each else rows, axis=0, return_inverse=True
         )[1].ravel()
 
+    @property
+    def sampling_ratio(self) -> float:
+        """The most rows per subject of any group, over the fewest."""
+        rows = self.rows_by_group(self.panel.groups)
+        means = rows.sum(axis=0) / np.count_nonzero(rows, axis=0)
+        return float(means.max() / means.min())
+
     def shuffled(self, random: np.random.Generator) -> np.ndarray:
         """Each row's group, as it might have been if antigens had no bearing on it."""
         panel = self.panel

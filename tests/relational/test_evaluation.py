@@ -107,3 +107,20 @@ def test_stopping_early_gives_the_share_of_the_shuffles_run_at_any_number_of_cor
             design, recipe_for(panel, stop_after=3, **settings), real, Runner(jobs)
         )
         assert (early.null, early.p_value) == (whole.null[:rounds], 3 / rounds)
+
+
+def test_a_group_that_was_sampled_more_often_must_also_pass_on_one_row_each():
+    panel = synthetic(planted=False, subjects=60, samples=6, raw=True, seed=3)
+    first = np.diff(panel.subjects, prepend=-1) > 0
+    settings = {"method": "all-pairs", "folds": 3, "permutations": 40, "stop_after": None}
+    for keep, stricter in (
+        (panel.rows, False),
+        (np.flatnonzero(first | (panel.groups == 0)), True),
+    ):
+        design = Design(panel.take(keep))
+        recipe = recipe_for(design.panel, **settings)
+        real = hold_out(design, recipe, Runner())
+        chance = against_chance(design, recipe, real, Runner())
+        on_all_rows = np.array(chance.null) >= real.score.balanced
+        assert (np.array(chance.matches) >= on_all_rows).all()
+        assert (sum(chance.matches) > on_all_rows.sum()) == stricter

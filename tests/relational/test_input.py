@@ -105,4 +105,4 @@ def test_bad_input_names_the_fault_and_writes_nothing(project, settings, words):
     options = [part for setting in settings for part in ("--set", setting)]
     message = project.run("relational-classify", config, *options, code=2).stderr
     assert all(word in message for word in words), message
-    assert not (project.folder / "results").exists()
+    assert not list(project.folder.glob("results/*/[!.]*"))

@@ -12,9 +12,7 @@ from relspace_cli.runtime.compiling import step
 class Ballot(NamedTuple):
     """Working room for one point's vote."""
 
-    nearest: (
-        np.ndarray
-    )  # [1 + neighbours] lanes: zeros, then the smallest squared distances, in order
+    nearest: np.ndarray  # [1 + k] lanes: zeros, then the smallest squared distances in order
     distance: np.ndarray  # [slot] lanes
     inside: np.ndarray  # [group] lanes: points nearer than the k-th distance
     edge: np.ndarray  # [group] lanes: points at it
