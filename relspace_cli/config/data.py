@@ -42,7 +42,8 @@ class DataConfig(Section):
         dict[str, Names] | Names, expecting("a list of codes, or a list for each column")
     ] = Field(
         (),
-        description="Further codes for no value, such as 999: one list, or a list for each column.",
+        description="Further codes for no value, such as 999: a list for each column, or one list "
+        "for every column but the subject.",
     )
     sheet: str | None = Field(
         None, description="The sheet of a workbook. By default, the first that holds a table."

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 class Meaning(NamedTuple):
     text: str
-    kind: Literal["text", "flag", "number", "share", "log_p"]
+    kind: Literal["text", "flag", "number", "with_interval", "share", "log_p"]
 
 
 def text(meaning: str) -> Meaning:
@@ -31,7 +31,7 @@ def log_p(meaning: str) -> Meaning:
 
 def with_interval(name: str, meaning: str) -> dict[str, Meaning]:
     ends = number(f"The 95% interval of `{name}`.")
-    return {name: number(meaning), f"{name}_low": ends, f"{name}_high": ends}
+    return {name: Meaning(meaning, "with_interval"), f"{name}_low": ends, f"{name}_high": ends}
 
 
 class Shared(NamedTuple):

@@ -12,6 +12,7 @@ from relspace_cli.reports.glossary.entries import Meaning
 from relspace_cli.reports.numbers import p_text
 
 MOST_ROWS = 200
+LONGEST = 2000  # characters in a cell
 Row = Mapping[str, str]
 
 
@@ -45,6 +46,7 @@ class View:
 def read_table(folder: Path, view: View) -> Table | None:
     if not (folder / view.file).exists():
         return None
+    csv.field_size_limit(2**31 - 1)  # a cell may list every antigen of a protein array
     with (folder / view.file).open(encoding="utf-8", newline="") as stream:
         header, *lines = ([*map(_unguarded, line)] for line in csv.reader(stream))
     rows = [row for line in lines if view.keep(row := dict(zip(header, line, strict=True)))]
@@ -61,7 +63,7 @@ def read_table(folder: Path, view: View) -> Table | None:
         view.title,
         view.file,
         sheet.about,
-        {_heading(name, meaning, header): meaning for name, meaning in meanings.items()},
+        {_heading(name, meaning): meaning for name, meaning in meanings.items()},
         [[first._replace(text=view.names(first.text)), *rest] for first, *rest in cells],
         len(rows) - len(cells),
     )
@@ -81,10 +83,10 @@ def _chosen(wanted: Sequence[str], header: Sequence[str]) -> list[str]:
     ]
 
 
-def _heading(name: str, meaning: Meaning, header: Sequence[str]) -> str:
+def _heading(name: str, meaning: Meaning) -> str:
     if meaning.kind == "log_p":
         return name.replace("log10_", "")
-    return f"{name} (95% CI)" if f"{name}_low" in header else name
+    return f"{name} (95% CI)" if meaning.kind == "with_interval" else name
 
 
 def _cell(row: Row, name: str, meaning: Meaning) -> Cell:
@@ -92,23 +94,24 @@ def _cell(row: Row, name: str, meaning: Meaning) -> Cell:
     if meaning.kind == "flag":
         return Cell({"true": "yes", "false": "no"}.get(value, value))
     if meaning.kind == "text":
-        return Cell(value)
-    low, high = row.get(f"{name}_low"), row.get(f"{name}_high")
-    interval = f"({_number(low or '0')}–{_number(high or '') or '∞'})" if low or high else ""
+        return Cell(value if len(value) <= LONGEST else f"{value[:LONGEST]}… (see the file)")
+    if meaning.kind == "with_interval" and (low := row[f"{name}_low"]):  # empty now means infinite
+        interval = f"({_number(low)}–{_number(row[f'{name}_high'])})"
+        return Cell(_number(value), value or "Infinity", interval)
     if not value:
-        return Cell("∞" if low else "", "Infinity" if low else "", interval)
+        return Cell("")
     if meaning.kind == "share":
         return Cell(f"{float(value):.1%}", value)
     if meaning.kind == "log_p":
         return Cell(p_text(float(value)), value)
     if name == "p_adjusted" and not float(value):
         return Cell("<1e-300", value)
-    return Cell(_number(value), value, interval)
+    return Cell(_number(value), value)
 
 
 def _number(value: str) -> str:
     if not value:
-        return ""
+        return "∞"
     if value.lstrip("-").isdigit():
         return f"{int(value):,}"
     size = abs(amount := float(value))
