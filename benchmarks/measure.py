@@ -1,16 +1,22 @@
 """Timing whole processes, and printing the results as Markdown."""
 
-import os
 import statistics
 import subprocess
 import sys
-import tempfile
-import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 RELSPACE = [sys.executable, "-m", "relspace_cli"]
+
+# A child's peak memory starts at its parent's, so a small process starts the command.
+_LAUNCHER = """
+import os, subprocess, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)
+print("", time.perf_counter() - start, usage.ru_maxrss, file=sys.stderr)
+sys.exit(bool(status))
+"""
 
 
 @dataclass(frozen=True)
@@ -22,20 +28,16 @@ class Run:
 
 def measure(command: Sequence[str | Path], repeats: int = 1) -> Run:
     """The median wall time and the peak resident memory of a command, start-up included."""
-    seconds, megabytes = [], []
+    runs = []
     for _ in range(repeats):
-        with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-            start = time.perf_counter()
-            process = subprocess.Popen(command, stdout=output, stderr=errors)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds.append(time.perf_counter() - start)
-            megabytes.append(usage.ru_maxrss / 1024)
-            output.seek(0)
-            errors.seek(0)
-            if status:
-                raise RuntimeError(f"{command} failed:\n{errors.read()}")
-            text = output.read()
-    return Run(statistics.median(seconds), max(megabytes), text)
+        done = subprocess.run(
+            [sys.executable, "-c", _LAUNCHER, *command], capture_output=True, text=True
+        )
+        if done.returncode:
+            raise RuntimeError(f"{command} failed:\n{done.stderr}")
+        runs.append([float(figure) for figure in done.stderr.split()[-2:]])
+    seconds, kilobytes = zip(*runs, strict=True)
+    return Run(statistics.median(seconds), max(kilobytes) / 1024, done.stdout)
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,7 +1,9 @@
 """The `relspace` command. A subcommand's code is imported only when it runs."""
 
 import gc
+import io
 import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -94,6 +96,8 @@ def main() -> None:
     # Tasks are the only parallelism, so BLAS gets no threads of its own to compete with them.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"):
         os.environ[variable] = "1"
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack the letters of a name
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Imports make a million objects that all stay alive. Scanning them for cycles, during
     # start-up and again at exit, would take a fifth of a short run.
     gc.set_threshold(500_000)

@@ -163,10 +163,11 @@ class Prover:
         Of the nodes that look alike, one is followed, and it carries the weight of them all.
         """
         rng = generator(self.search.seed, "estimate", proof.steps)
-        nodes, weights, total = proof.nodes, np.ones(len(proof.nodes)), 0.0
+        nodes, total = proof.nodes, 0.0
+        weights: np.ndarray = np.ones(len(nodes))
         while len(nodes) and not self.until():
             kind = np.unique(self._kinds(nodes, rng), axis=0, return_inverse=True)[1]
-            order = np.lexsort((rng.exponential(size=len(nodes)) / weights, kind))
+            order: np.ndarray = np.lexsort((rng.exponential(size=len(nodes)) / weights, kind))
             chosen = nodes[order[np.searchsorted(kind[order], np.arange(kind.max() + 1))]]
             weights = np.bincount(kind, weights)
             budgets = np.where(chosen[:, -1, NEXT_AXIS] == EMPTY, 1 + self.budget // 100, 1)
@@ -174,7 +175,7 @@ class Prover:
                 advance(self.search, Job(node[None], proof.best, proof.best, budget))
                 for node, budget in zip(chosen, budgets.tolist(), strict=True)
             ]
-            total += weights @ [result.steps for result in results]
+            total += float(np.dot(weights, [result.steps for result in results]))
             nodes = np.concatenate([result.nodes for result in results])
             weights = np.repeat(weights, [len(result.nodes) for result in results])
         return float(total)

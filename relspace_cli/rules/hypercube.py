@@ -54,7 +54,6 @@ def hypercube(
     search: Search, runner: Runner, until: Callable[[], bool], show: bool = True
 ) -> tuple[Pool, bool]:
     """The local optima found, and whether the search ran to its end."""
-    first = quick_search(search)  # so that even the shortest time limit leaves a rule
     count = int(np.clip(ISLAND_ROWS // search.objective.rows, FEWEST_ISLANDS, MOST_ISLANDS))
     seeds = generator(search.seed, "seeds").permutation(search.events)[: seed_count(search)]
     # With few events, each seeds several boxes, with different partners.
@@ -62,7 +61,7 @@ def hypercube(
     shares = [(number, seeds[number::count]) for number in range(count)]
     growing, refining = ("Growing boxes", "Refining bounds") if show else (None, None)
     islands = list(runner.stream(_island, search, shares, growing, until=until))
-    pool = Pool.of(first, *islands)
+    pool = Pool.of(*islands) if islands else quick_search(search)  # any time limit leaves a rule
     complete = len(islands) == count
     for heat, (finalists, _) in enumerate(HEATS):
         _, best_of_each = np.unique(np.sort(pool.boxes[:, :, AXIS]), axis=0, return_index=True)

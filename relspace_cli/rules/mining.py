@@ -79,7 +79,9 @@ def mine(
 ) -> Mining:
     layout, search = prepare(learning, events, settings, seed)
     objective = search.objective
-    local_optima, certificates, points = None, [], []
+    local_optima = None
+    certificates: list[Certificate] = []
+    points: list[FrontierPoint] = []
     if settings.search == "exact":
         compile_proofs(search)
         exact = ExactSearch(layout, events, seed, runner, Deadline(settings.time_limit))
