@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from relspace_cli.reports.figures import GREY, new_figure, png_bytes
+from relspace_cli.reports.panel.drawing import label
 from relspace_cli.rules.chance import SignalPoint
 from relspace_cli.rules.frontier import FrontierPoint
 from relspace_cli.rules.objective import Objective
 from relspace_cli.rules.optimality import Optimality
-from relspace_cli.runtime.console import printable
 
 
 def signal_intensity(signal: Sequence[SignalPoint], objective: Objective) -> bytes:
@@ -39,10 +39,10 @@ def frontier(points: Sequence[FrontierPoint], objective: Objective) -> bytes:
     with new_figure() as figure:
         axes = figure.subplots()
         (line,) = axes.plot(sizes, [point.lift for point in points])
-        for proved, label in ((True, "proved best"), (False, "best found")):
+        for proved, name in ((True, "proved best"), (False, "best found")):
             if chosen := [(x.min_size, x.lift) for x in points if x.proved == proved]:
                 edge, face = line.get_color(), None if proved else "white"
-                axes.plot(*zip(*chosen, strict=True), "o", label=label, color=edge, mfc=face)
+                axes.plot(*zip(*chosen, strict=True), "o", label=name, color=edge, mfc=face)
         axes.axvline(objective.min_size, color=GREY, ls=":", label="min_size in use")
         _size_axis(axes, sizes)
         axes.set(ylabel="Best lift", title="Size against lift, on the learning rows")
@@ -70,7 +70,9 @@ def other_ranges(name: str, result: Optimality) -> bytes:
             )
             axes.plot(check.best_size, check.best_lift, "o", ms=9, mfc="none", label="the best")
             axes.plot(result.size, result.lift, "^", label=name)
-            varied = textwrap.fill(printable(", ".join(check.variables)), 40, max_lines=2)
+            varied = textwrap.fill(
+                ", ".join(label(x, 19) for x in check.variables), 40, max_lines=2
+            )
             axes.set_title(f"{varied}\n{check.better:,} better of {check.as_large:,}", fontsize=8)
             axes.locator_params(nbins=4)
         figure.suptitle(f"Other ranges at least as large as {name}, on the rows it was chosen on")

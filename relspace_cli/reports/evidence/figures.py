@@ -20,6 +20,7 @@ from relspace_cli.evidence.rivals import Rivals, TreeNode
 from relspace_cli.evidence.stability import Stability
 from relspace_cli.reports.figures import COLOURS, GREY, new_figure, png_bytes
 from relspace_cli.reports.numbers import ratio_text
+from relspace_cli.reports.panel.drawing import label
 from relspace_cli.rules.validation import TestedRule, Verdict
 from relspace_cli.runtime.console import printable
 
@@ -43,8 +44,10 @@ def evidence_figures(dossier: Dossier, tested: Sequence[TestedRule]) -> dict[str
 
 
 def _fitted(text: str, width: int, lines: int = 1) -> str:
-    """Long text loses its middle, since a condition has its bounds at the ends."""
+    """Long names lose their middles first, and then the text, so that bounds survive."""
     text = printable(text)
+    if len(textwrap.wrap(text, width)) > lines and " " in text:
+        text = " ".join(label(word, 24) for word in text.split())
     wrapped = textwrap.wrap(text, width)
     if len(wrapped) > lines:
         half = width // 2
@@ -181,19 +184,19 @@ def rivals_plot(rivals: Rivals) -> bytes:
     )
     with new_figure() as figure:
         axes = figure.subplots()
-        for label, marker, groups in kinds:
+        for kind, marker, groups in kinds:
             drawn = [x.held_out for x in groups if x.held_out.size >= FEWEST_DRAWN]
             points = [(x.size, x.lift) for x in drawn]
-            axes.plot(*np.reshape(points, (-1, 2)).T, marker, mfc="none", label=label)
+            axes.plot(*np.reshape(points, (-1, 2)).T, marker, mfc="none", label=kind)
         rule = own.group.held_out
         axes.plot(max(rule.size, 1), rule.lift, "k*", ms=12, label=f"{rivals.rule} (95% interval)")
         if rule.lift_ci:
             axes.plot([rule.size] * 2, rule.lift_ci, "k")
         axes.axhline(1, color=GREY, ls=":")
-        label = f"Held-out rows (groups of fewer than {FEWEST_DRAWN} are not drawn)"
+        across = f"Held-out rows (groups of fewer than {FEWEST_DRAWN} are not drawn)"
         sizes = np.concatenate([line.get_xdata() for line in axes.lines[:-1]])
         axes.set(xlim=(0.7 * sizes.min(), 1.5 * sizes.max()), xscale="log")
-        axes.set(xlabel=label, ylabel="Held-out lift")
+        axes.set(xlabel=across, ylabel="Held-out lift")
         _plain_log_ticks(axes)
         axes.set_title("Rivals, chosen on the learning rows: up and to the right is better")
         figure.legend(loc="outside lower center", ncols=2)
