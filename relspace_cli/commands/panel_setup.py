@@ -8,6 +8,7 @@ import numpy as np
 
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.commands.panel_cutoffs import cutoff_rule
+from relspace_cli.config.panel import AntigensConfig, RelationalConfig
 from relspace_cli.errors import UserError, listing, quote, suggestion
 from relspace_cli.relational.antigens import Choice
 from relspace_cli.relational.calls import is_binary
@@ -62,16 +63,26 @@ def prepare(experiment: Experiment) -> Setup:
         + (f" ({len(raw):,} with cut-offs by {cutoff.method})" if raw else "")
     )
 
-    wanted = config.antigens.select
+    select, recipe = make_recipe(panel, config.antigens, config.relational, config.seed, controls)
+    return Setup(panel, rows[panel.source], select, recipe, facts)
+
+
+def make_recipe(
+    panel: Panel,
+    antigens: AntigensConfig,
+    relational: RelationalConfig,
+    seed: int,
+    controls: Controls | None = None,
+) -> tuple[Choice, Recipe]:
+    """`antigens.select` and the rest of the settings, in terms of the panel's columns."""
+    wanted = antigens.select
     select = _columns(panel, wanted, "antigens.select") if isinstance(wanted, tuple) else wanted
     codes = tuple(
-        _columns(panel, code, f"relational.codes.{name}")
-        for name, code in config.relational.codes.items()
+        _columns(panel, code, f"relational.codes.{name}") for name, code in relational.codes.items()
     )
-    rule = cutoff_rule(panel, raw, cutoff, controls)
-    choice = tuple(set().union(*codes)) or select
-    recipe = Recipe(rule, choice, codes, config.relational, config.seed)
-    return Setup(panel, rows[panel.source], select, recipe, facts)
+    raw = np.flatnonzero(~is_binary(panel.readings)).tolist()
+    rule = cutoff_rule(panel, raw, antigens.cutoff, controls)
+    return select, Recipe(rule, tuple(set().union(*codes)) or select, codes, relational, seed)
 
 
 def require_groups(panel: Panel, subjects: int) -> None:

@@ -1,5 +1,6 @@
 """`relspace relational-classify`."""
 
+from relspace_cli.commands.classifier_file import classifier_document
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.commands.panel_setup import prepare
 from relspace_cli.commands.panel_trial import run_trial
@@ -15,12 +16,14 @@ def run(experiment: Experiment) -> None:
     bayes = bayes_by_bins(trial)
     subjects = subject_names(experiment.config.data, experiment.config_path.parent)
     summary = classification.summary(trial, methods)
+    classifier = classifier_document(trial, experiment.config.antigens.missing, summary)
     experiment.save(
         {
             **classification.tables(trial, methods, bayes, setup.table_rows, subjects),
             **trials.files(trial, "classification"),
             "confusion.png": trial_figures.confusions(trial, methods),
             "naive-bayes-bins.png": trial_figures.bayes_curve(bayes) if bayes else None,
+            "classifier.json": experiment.document(classifier),
             "classification.json": experiment.document({**summary, "input": setup.facts}),
         }
     )

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from relspace_cli.commands.classifier_file import classifier_document
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.commands.panel_setup import prepare
 from relspace_cli.commands.panel_trial import run_trial
@@ -19,10 +20,12 @@ def run(experiment: Experiment) -> None:
     recipe = replace(setup.recipe, codes=(), settings=settings)
     trial = run_trial(setup.panel, recipe, experiment.runner)
     summary = search.summary(trial, own_result(trial))
+    classifier = classifier_document(trial, experiment.config.antigens.missing, summary)
     experiment.save(
         {
             "code-search.csv": search.table(summary),
             **trials.files(trial, "code-search"),
+            "code-search-classifier.json": experiment.document(classifier),
             "code-search.json": experiment.document({**summary, "input": setup.facts}),
         }
     )
