@@ -1,9 +1,13 @@
 """Running a trial for `relational-classify` or `search-codes`, with its cost told beforehand."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 
 from relspace_cli.commands.panel_setup import require_groups
 from relspace_cli.errors import UserError
+from relspace_cli.relational.antigens import screen
 from relspace_cli.relational.evaluation import (
     Score,
     Trial,
@@ -14,8 +18,10 @@ from relspace_cli.relational.evaluation import (
 from relspace_cli.relational.panel import Panel
 from relspace_cli.relational.pipeline import Recipe, fit
 from relspace_cli.relational.resampling import Design
+from relspace_cli.relational.search import SearchCutShort
+from relspace_cli.reports.panel.wording import name_codes
 from relspace_cli.runtime.console import duration_text, note, warn
-from relspace_cli.runtime.tasks import Runner
+from relspace_cli.runtime.tasks import Interrupted, Runner
 
 LONG_WAIT = 600  # seconds; a longer one is announced even under --quiet
 
@@ -26,12 +32,20 @@ def run_trial(panel: Panel, recipe: Recipe, runner: Runner) -> Trial:
     if recipe.searches_exhaustively:
         _announce_search(design, recipe, runner.jobs)
     note("Learning from all rows")
-    model = fit(panel, panel.rows, panel.groups, recipe, runner)
-    protocol = Score(model.classifier.left_out(runner))
+    try:
+        model = fit(panel, panel.rows, panel.groups, recipe, runner)
+    except SearchCutShort as stop:
+        pool = recipe.principal(screen(panel, panel.rows, panel.groups, recipe.rule, recipe.choice))
+        codes = name_codes(panel, [tuple(pool[list(code)]) for code in stop.step.spaces[0]])
+        accuracy = stop.step.correct / len(panel.groups)
+        raise Interrupted(codes=codes, paper_protocol_accuracy=accuracy) from None
+    trial = Trial(design, recipe, model, Score(model.classifier.left_out(runner)))
     if not settings.folds:
-        return Trial(design, recipe, model, protocol)
+        return trial
     start = time.monotonic()
-    held_out = hold_out(design, recipe, runner)
+    with _keeping(trial):
+        held_out = hold_out(design, recipe, runner)
+    trial = replace(trial, held_out=held_out)
     wait = (time.monotonic() - start) * settings.permutations
     if wait > LONG_WAIT and not recipe.searches_exhaustively:
         warn(
@@ -39,9 +53,24 @@ def run_trial(panel: Panel, recipe: Recipe, runner: Runner) -> Trial:
             "Lower relational.permutations for a quicker, coarser p-value."
         )
     if not settings.permutations:
-        return Trial(design, recipe, model, protocol, held_out)
-    chance = against_chance(design, recipe, held_out, runner)
-    return Trial(design, recipe, model, protocol, held_out, chance)
+        return trial
+    with _keeping(trial):
+        return replace(trial, chance=against_chance(design, recipe, held_out, runner))
+
+
+@contextmanager
+def _keeping(trial: Trial) -> Iterator[None]:
+    """If a signal ends the block, what the trial has shown so far is the partial result."""
+    try:
+        yield
+    except Interrupted:
+        raise Interrupted(
+            codes=name_codes(trial.panel, trial.model.codes),
+            paper_protocol_accuracy=trial.protocol.accuracy,
+            accuracy=trial.held_out and trial.held_out.score.accuracy,
+            balanced_accuracy=trial.held_out and trial.held_out.score.balanced,
+            p_value=trial.chance and trial.chance.p_value,
+        ) from None
 
 
 def _announce_search(design: Design, recipe: Recipe, jobs: int) -> None:

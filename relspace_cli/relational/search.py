@@ -18,7 +18,7 @@ from relspace_cli.relational.codes import Code, Tally
 from relspace_cli.relational.kernels.curves import Orders
 from relspace_cli.relational.space import leave_one_out, rank_codes
 from relspace_cli.runtime.seeds import generator
-from relspace_cli.runtime.tasks import Runner
+from relspace_cli.runtime.tasks import Interrupted, Runner
 
 MAX_EXHAUSTIVE = 8  # antigens; the value of every pattern in every order is held at once
 Space = tuple[Code, ...]
@@ -42,6 +42,14 @@ class Search:
     @property
     def scored(self) -> int:
         return sum(step.scored for step in self.steps)
+
+
+class SearchCutShort(Interrupted):
+    """`step` holds the best spaces of those that were scored."""
+
+    def __init__(self, step: Step) -> None:
+        super().__init__()
+        self.step = step
 
 
 def greedy(tally: Tally, settings: RelationalConfig) -> Search:
@@ -85,14 +93,16 @@ def exhaustive(tally: Tally, settings: RelationalConfig, runner: Runner) -> Sear
     total = count_spaces(antigens, settings.code_count)
     shared = tally, rank_codes(tally.patterns, codes), settings.neighbours
     label = f"Scoring {total:,} spaces" if total > 50_000 else None
-    results = runner.map(best_endings, shared, heads, label)
+    results = list(runner.stream(best_endings, shared, heads, label))
+    if not results:
+        raise Interrupted
     correct = max(score for score, _ in results)
-    leaders = [
-        (head, ends) for head, (score, ends) in zip(heads, results, strict=True) if score == correct
-    ]
+    leaders = [(heads[i], ends) for i, (score, ends) in enumerate(results) if score == correct]
     spaces = (tuple(codes[i] for i in (*head, end)) for head, ends in leaders for end in ends)
     tied = sum(len(ends) for _, ends in leaders)
     step = Step(list(itertools.islice(spaces, settings.max_ties)), tied, correct, total)
+    if len(results) < len(heads):
+        raise SearchCutShort(step)
     return Search([step], step)
 
 

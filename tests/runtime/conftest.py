@@ -20,6 +20,18 @@ def cohort(project):
 
 
 @pytest.fixture
+def panel(project):
+    """Writes a config for the demo panel."""
+
+    def write(**relational):
+        path = str(COHORT.with_name("synthetic-panel.csv"))
+        data = {"path": path, "outcome": "group", "subject": "subject"}
+        return project.configure(data=data, antigens={"select": 6}, relational=relational)
+
+    return write
+
+
+@pytest.fixture
 def start(project):
     """Starts Python modules in the background, and ends them after the test."""
     started = []

@@ -44,3 +44,11 @@ def test_workers_may_come_late_and_die(project, cohort, start, scheduler, add_wo
 def test_a_malformed_address_is_a_clear_error(project, cohort):
     done = project.run("mine-rules", cohort(), "--scheduler", "post://127.0.0.1", code=2)
     assert "tcp://HOST:PORT" in done.stderr
+
+
+def test_folds_and_shuffles_give_the_local_result(project, panel, scheduler, add_worker):
+    add_worker()
+    config = panel(permutations=5, folds=3, baselines=False)
+    project.run("relational-classify", config, "--out", "results/local")
+    project.run("relational-classify", config, "--scheduler", scheduler)
+    assert project.result("classification.json") == project.result("classification.json", "local")

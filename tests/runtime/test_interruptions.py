@@ -84,3 +84,26 @@ def test_a_full_disk_leaves_earlier_results_whole(project, cohort, room):
     assert "cannot write there" in done.stderr
     assert {path.name: path.read_bytes() for path in folder.glob("[!.]*")} == before
     assert not list(folder.glob(".*.csv.*"))
+
+
+@pytest.mark.parametrize(
+    "relational",
+    [{"search": "exhaustive", "folds": 0, "max_antigens": 5}, {"permutations": 79, "folds": 5}],
+)
+def test_a_code_search_keeps_its_best_and_resumes(project, panel, start, relational):
+    config = panel(**relational)
+    project.run("search-codes", config)
+    finished = project.result("code-search.json")
+
+    process = start("relspace_cli", "search-codes", config, "--jobs", 1)
+    first_stages = 10_000 if relational["folds"] else 100
+    wait_for(
+        has_grown(project.folder / RESULTS / ".search-codes.checkpoint", first_stages), process
+    )
+    process.terminate()
+    assert process.wait() == 128 + signal.SIGTERM
+    partial = project.result("code-search.partial.json")
+    assert partial["codes"].keys() == finished["codes"].keys()
+    assert partial["paper_protocol_accuracy"] <= finished["paper_protocol_accuracy"]
+    assert "Resuming after" in project.run("search-codes", config, "--resume").stderr
+    assert project.result("code-search.json") == finished
