@@ -1,6 +1,6 @@
 """The `antigens` and `relational` sections."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -15,6 +15,19 @@ _CUTOFF_KEYS = {
     "quantile": {"quantile"},
     "values": {"values"},
 }
+Baseline = Literal[
+    "logistic_regression",
+    "random_forest",
+    "kmeans_all",
+    "kmeans_principal",
+    "knn_all",
+    "knn_principal",
+    "knn_codes",
+    "svm_all",
+    "svm_principal",
+    "c45_all",
+    "c45_principal",
+]
 
 
 class CutoffConfig(Section):
@@ -179,8 +192,11 @@ class RelationalConfig(Section):
         description="Stop once this many shuffles have done as well as the real groups; null runs"
         " them all.",
     )
-    baselines: bool = Field(
-        True, description="Whether to run the ordinary classifiers on the same folds."
+    baselines: Annotated[
+        bool | tuple[Baseline, ...],
+        expecting(f"true, false, or a list in brackets of {', '.join(get_args(Baseline))}"),
+    ] = Field(
+        True, description="The ordinary classifiers to run on the same folds: all, none or a list."
     )
 
     @model_validator(mode="before")

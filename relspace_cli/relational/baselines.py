@@ -104,6 +104,8 @@ def _fold(shared: tuple[Design, Recipe, HeldOut], fold: int) -> dict[str, np.nda
         methods[f"{name}_all"] = (method, calls)
         methods[f"{name}_principal"] = (method, calls[:, principal])
     methods["knn_codes"] = (neighbours, encode(calls, codes))
+    if isinstance(wanted := recipe.settings.baselines, tuple):
+        methods = {x: methods[x] for x in methods if x in ("majority", "cohort", *wanted)}
 
     answers = {}
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):

@@ -84,9 +84,9 @@ def _methods(trial: Trial, predictions: Mapping[str, np.ndarray]) -> list[Method
 
 
 def bayes_by_bins(trial: Trial) -> BayesCurve | None:
-    """None without baselines or a relational space, or if it would be slow."""
+    """None without every baseline or a relational space, or if it would be slow."""
     space, settings = trial.model.classifier, trial.recipe.settings
-    if not (settings.baselines and isinstance(space, SortedPairs)):
+    if not (settings.baselines is True and isinstance(space, SortedPairs)):
         return None
     if np.count_nonzero(space.tally.counts) * len(trial.panel.groups) > MAX_BAYES_WORK:
         return None

@@ -105,3 +105,15 @@ def test_paper_2_maps_its_files_and_recomputes_its_figures_when_no_rule_is_found
         "12.10 (11.22–13.04)",  # printed as 12.1
         "1.08 (1.01–1.16)",  # misprinted
     ]
+
+
+def test_fixed_codes_get_one_baseline_and_are_never_called_held_out(make, tmp_path):
+    table = tmp_path / "paper1/table-08.csv"
+    settings = "relational.permutations=0 relational.folds=2 'relational.baselines=[knn_codes]'"
+    make(table, "SPACES=delta-alpha", f"PANEL_SET={settings}")
+    searched, fixed = read(table)
+    assert (searched["space"], fixed["space"]) == ("searched for", "delta, alpha")
+    assert searched["held_out_accuracy"] and fixed["fixed_codes_cv_accuracy"]
+    assert not fixed["held_out_accuracy"]
+    methods = read(tmp_path / "runs/panel/space-delta-alpha/classification.csv")
+    assert [row["method"] for row in methods] == ["relational", "majority", "knn_codes"]
