@@ -9,6 +9,7 @@ import matplotlib.rcsetup
 from matplotlib.figure import Figure
 
 from relspace_cli.reports.pictures import Picture
+from relspace_cli.runtime.console import printable
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -30,6 +31,12 @@ def new_figure(width: float = 6.4, height: float = 4.0) -> Iterator[Figure]:
     }
     with matplotlib.rc_context(style):
         yield Figure(figsize=(width, height), layout="constrained")
+
+
+def label(text: str, limit: int = 32) -> str:
+    """A user's name for something. A long one loses its middle, since ends often differ."""
+    text = printable(text)
+    return text if len(text) <= limit else f"{text[: limit // 2]}…{text[1 - limit // 2 :]}"
 
 
 def png_bytes(figure: Figure) -> Picture:

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from relspace_cli.reports.figures import GREY, new_figure, png_bytes
-from relspace_cli.reports.panel.drawing import label
+from relspace_cli.reports.figures import GREY, label, new_figure, png_bytes
 from relspace_cli.rules.chance import SignalPoint
 from relspace_cli.rules.frontier import FrontierPoint
 from relspace_cli.rules.objective import Objective

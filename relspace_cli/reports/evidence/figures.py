@@ -18,9 +18,8 @@ from relspace_cli.evidence.cards import Contribution, Distribution
 from relspace_cli.evidence.dossier import Dossier, RuleEvidence
 from relspace_cli.evidence.rivals import Rivals, TreeNode
 from relspace_cli.evidence.stability import Stability
-from relspace_cli.reports.figures import COLOURS, GREY, new_figure, png_bytes
+from relspace_cli.reports.figures import COLOURS, GREY, label, new_figure, png_bytes
 from relspace_cli.reports.numbers import ratio_text
-from relspace_cli.reports.panel.drawing import label
 from relspace_cli.rules.validation import TestedRule, Verdict
 from relspace_cli.runtime.console import printable
 

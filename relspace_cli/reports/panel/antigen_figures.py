@@ -8,8 +8,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from relspace_cli.relational.projections import project
 from relspace_cli.relational.selection import Selection
-from relspace_cli.reports.figures import COLOURS, GREY, new_figure, png_bytes
-from relspace_cli.reports.panel.drawing import group_legend, group_style, label, scatter_groups
+from relspace_cli.reports.figures import COLOURS, GREY, label, new_figure, png_bytes
+from relspace_cli.reports.panel.drawing import group_legend, group_style, scatter_groups
 from relspace_cli.reports.panel.wording import ALPHA, percent
 
 MAX_NAMED = 40

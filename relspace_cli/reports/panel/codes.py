@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from relspace_cli.relational.panel import Panel
-from relspace_cli.reports.figures import new_figure, png_bytes
+from relspace_cli.reports.figures import label, new_figure, png_bytes
 from relspace_cli.reports.files import csv_bytes
-from relspace_cli.reports.panel.drawing import group_legend, label, scatter_groups
+from relspace_cli.reports.panel.drawing import group_legend, scatter_groups
 from relspace_cli.reports.terminal import say, show_table
 
 _TITLES = {"sorted": "Sorted pairs", "random": "Random pairs", "self": "Each row with itself"}

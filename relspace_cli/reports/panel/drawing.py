@@ -8,16 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from relspace_cli.reports.figures import COLOURS
-from relspace_cli.runtime.console import printable
+from relspace_cli.reports.figures import COLOURS, label
 
 _MARKERS = "os^DvP"
-
-
-def label(text: str, limit: int = 32) -> str:
-    """A user's name for something. A long one loses its middle, since ends often differ."""
-    text = printable(text)
-    return text if len(text) <= limit else f"{text[: limit // 2]}…{text[1 - limit // 2 :]}"
 
 
 def group_style(group: int) -> dict[str, Any]:

@@ -7,8 +7,8 @@ from typing import Any
 from relspace_cli.relational.codes import Code
 from relspace_cli.relational.panel import Panel
 from relspace_cli.reports.files import csv_bytes
+from relspace_cli.stats import ALPHA
 
-ALPHA = 0.05
 _CODE_NAMES = ("alpha", "beta", "gamma", "delta")
 _LEARNERS = {"kmeans": "k-means", "knn": "k-NN", "svm": "SVM", "c45": "C4.5"}
 _INPUTS = {"all": "all antigens", "principal": "principal antigens", "codes": "the plain codes"}

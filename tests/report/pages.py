@@ -1,0 +1,31 @@
+"""Reading a report without a browser."""
+
+import base64
+import html
+import re
+from xml.etree import ElementTree
+
+
+def source(folder):
+    return (folder / "report.html").read_text(encoding="utf-8")
+
+
+def words(markup):
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", markup)).split())
+
+
+def sections(folder):
+    """The words of each section by its id, in order."""
+    found = re.findall('<section id="(.*?)">(.*?)</section>', source(folder), re.DOTALL)
+    return {name: words(markup) for name, markup in found}
+
+
+def pictures(folder):
+    return [base64.b64decode(x) for x in re.findall('svg\\+xml;base64,(.*?)"', source(folder))]
+
+
+def labels(svg):
+    """The text of a figure, which must be well-formed XML."""
+    return " ".join(
+        "".join(text.itertext()) for text in ElementTree.fromstring(svg).findall(".//{*}text")
+    )
