@@ -16,7 +16,7 @@ def command(
     effects: Annotated[
         Literal["planted", "none"], typer.Option(help="Whether any variable bears on risk.")
     ] = "planted",
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same table.")] = 0,
     force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
 ) -> None:
     """Write a synthetic malaria cohort of two villages, one row per person and trimester."""

@@ -14,7 +14,7 @@ MAX_READINGS = 50_000_000
 def command(
     out: Annotated[Path, typer.Option(help="The CSV to write.")] = Path("synthetic-panel.csv"),
     subjects: Annotated[int, typer.Option(min=9, help="Shared out as 55 : 81 : 53.")] = 189,
-    antigens: Annotated[int, typer.Option(min=1, max=10_000)] = 18,
+    antigens: Annotated[int, typer.Option(min=1, max=10_000, help="Columns of responses.")] = 18,
     effects: Annotated[
         Literal["planted", "none"], typer.Option(help="Whether any antigen bears on the group.")
     ] = "planted",
@@ -23,7 +23,7 @@ def command(
         int, typer.Option(min=1, max=100, help="Sites, which differ in antigens and in groups.")
     ] = 1,
     raw: Annotated[bool, typer.Option("--raw", help="Write intensities, not 0 and 1.")] = False,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same table.")] = 0,
     force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
 ) -> None:
     """Write a synthetic serology panel of three clinical groups, one row per sample."""

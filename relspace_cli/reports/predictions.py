@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from relspace_cli.applying.rules import Answers, SavedRule
 from relspace_cli.reports.files import csv_bytes, safe_cell
 from relspace_cli.reports.numbers import counted
-from relspace_cli.reports.terminal import say, show_table
+from relspace_cli.reports.terminal import say, say_rule, show_table
 from relspace_cli.tables.cells import Cells, matching, text_array
 
 MOST_SHOWN = 20
@@ -70,7 +70,7 @@ def show_rules(rules: Sequence[SavedRule], answers: Answers) -> None:
     say()
     shown = list(zip(rules, answers.inside, answers.unknown, strict=True))[:MOST_SHOWN]
     for entry, _, _ in shown:
-        say(f"{entry.id:<4}{entry.rule}")
+        say_rule(entry.id, entry.rule)
     show_table(
         ("rule", "rows", "share", "unknown", "evidence"),
         (

@@ -156,4 +156,4 @@ def test_bad_settings_are_named(project, setting, message):
         project, cohort_table(), validate=setting | {"rules": [{"conditions": [YOUNG]}]}
     )
     assert message in project.run("validate-rules", config, code=2).stderr
-    assert not (project.folder / "results").exists()
+    assert not list(project.folder.glob("results/*/[!.]*"))  # only the lock is left
