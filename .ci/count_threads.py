@@ -43,6 +43,9 @@ def note_pools():
 def demand(process: int | str) -> Iterator[tuple[str, int]]:
     """Each thread under a process, with the nanoseconds that it has run or waited for a core."""
     with suppress(OSError):  # it has ended
+        # joblib's janitor for worker processes imports for half a second, and then sleeps.
+        if b"resource_tracker" in Path(f"/proc/{process}/cmdline").read_bytes():
+            return
         for thread in Path(f"/proc/{process}/task").iterdir():
             running, waiting, _ = map(int, (thread / "schedstat").read_text().split())
             yield thread.name, running + waiting

@@ -61,4 +61,6 @@ def main(target: Path, runs: list[Run]) -> None:
 
 
 if __name__ == "__main__":
+    if not sys.argv[2:]:
+        sys.exit(f"Error: {sys.argv[1]}: its grid is empty. Give each grid one value or more.")
     main(Path(sys.argv[1]), [Run(Path(name)) for name in sys.argv[2:]])
