@@ -20,6 +20,7 @@ import numpy as np
 from numba.core import event
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from numba.extending import intrinsic
 
@@ -59,7 +60,8 @@ class _MachineCode(NullCache):
         self.version = _source_hash(Path(inspect.getfile(function)).parent)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        # numba's own cache loads its whole compiler here, a quarter of a short run's time.
+        rtsys.initialize(context)
         try:
             parts = pickle.loads(self._path(signature, context).read_bytes())
         except (OSError, RuntimeError, EOFError, pickle.UnpicklingError):

@@ -11,6 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import joblib
+from joblib.parallel import TASK_PENDING
 
 from relspace_cli.runtime.checkpoints import Checkpoint
 from relspace_cli.runtime.console import progress
@@ -135,7 +136,18 @@ class Runner:
             task = self.cluster.tasks(function, shared)
         elif processes:
             options |= {"prefer": "processes", "initializer": _leave_signals_to_parent}
-        return joblib.Parallel(return_as="generator", batch_size=1, **options)(map(task, items))
+        return _PromptParallel(return_as="generator", batch_size=1, **options)(map(task, items))
+
+
+class _PromptParallel(joblib.Parallel):
+    """joblib looks for a result every 10 ms, which idles the cores at the end of a short stage."""
+
+    def _wait_retrieval(self) -> bool:
+        while (waiting := super()._wait_retrieval()) and not self._aborting:
+            if self._jobs and self._jobs[0].get_status(timeout=None) != TASK_PENDING:
+                break
+            time.sleep(0.001)
+        return waiting
 
 
 def _leave_signals_to_parent() -> None:
