@@ -32,8 +32,14 @@ class Cohort:
         rows = self.parts == part
         return self.study.take(rows), self.events[rows]
 
+    @property
+    def split_sha256(self) -> str:
+        """A hash of each row's part and class."""
+        codes = (2 * self.parts + self.events).astype(np.uint8)
+        return hashlib.sha256(codes.tobytes()).hexdigest()
+
     def record(self) -> dict[str, Any]:
-        """The flow of rows and subjects, and a hash of each row's part and class."""
+        """The flow of rows and subjects, and the split's hash."""
         flow = {
             part.name: {
                 "rows": int((rows := self.parts == part).sum()),
@@ -42,5 +48,4 @@ class Cohort:
             }
             for part in (Part.learning, Part.validation, Part.replication, Part.unused)
         }
-        codes = (2 * self.parts + self.events).astype(np.uint8)
-        return {"parts": flow, "split_sha256": hashlib.sha256(codes.tobytes()).hexdigest()}
+        return {"parts": flow, "split_sha256": self.split_sha256}

@@ -102,7 +102,7 @@ def written_rule_set(config: Config) -> RuleSet:
     return RuleSet([SavedRule(*pair) for pair in written.items()], {}, config.data)
 
 
-def mined_rules(path: Path, cohort: Cohort) -> dict[str, Rule]:
+def mined_rules(path: Path, cohort: Cohort, data_sha256: str) -> dict[str, Rule]:
     """The minimized rules and the best one, if they were mined on this very split."""
     if not path.exists():
         raise UserError(
@@ -111,13 +111,13 @@ def mined_rules(path: Path, cohort: Cohort) -> dict[str, Rule]:
             path,
         )
     stored = as_result(read_json(path), StoredRules, "mine-rules", path)
-    if stored.data_sha256 != cohort.study.sha256():
+    if stored.data_sha256 != data_sha256:
         raise UserError(
             "these rules were mined from different data, so no row is known to be held out. "
             "Restore the table and the data section, or run mine-rules again.",
             path,
         )
-    if stored.split_sha256 != cohort.record()["split_sha256"]:
+    if stored.split_sha256 != cohort.split_sha256:
         raise UserError(
             "these rules were mined on a different split or target, so the rows are not held "
             "out. Restore seed, split, data.where and data.positive, or run mine-rules again.",

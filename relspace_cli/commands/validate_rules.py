@@ -35,7 +35,8 @@ def run(experiment: Experiment) -> None:
         rules, search = written_rules(settings.rules, cohort.study), None
     else:
         path = experiment.out / "rules.json"
-        rules, search = mined_rules(path, cohort), json.loads(path.read_bytes())
+        rules = mined_rules(path, cohort, experiment.data_sha256)
+        search = json.loads(path.read_bytes())
     _check_refit(settings.refit, rules, cohort)
     tested = validate(rules, cohort.study, cohort.events, cohort.parts)
     dossier = gather_evidence(tested, material, experiment.config, experiment.runner)

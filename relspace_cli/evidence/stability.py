@@ -17,7 +17,7 @@ from relspace_cli.evidence.rows import Rows
 from relspace_cli.rules.describing import describe
 from relspace_cli.rules.hypercube import quick_search
 from relspace_cli.rules.layout import Layout
-from relspace_cli.rules.objective import Objective
+from relspace_cli.rules.objective import FEASIBLE, Objective
 from relspace_cli.rules.rule import Rule
 from relspace_cli.rules.search import Search
 from relspace_cli.runtime.seeds import generator
@@ -111,7 +111,7 @@ def _resample(job: Resampling, number: int) -> _Resample:
     while len(found) < len(job.rules) and 0 < events[among].sum() < among.sum():
         search = Search(job.layout.grid(events, among), objective, int(rng.integers(2**32)))
         pool = quick_search(search)
-        if pool.scores[0] <= 1e-12:
+        if pool.scores[0] <= FEASIBLE:
             break
         rule = describe(pool.boxes[0], job.layout.axes, job.settings)
         found.append((rule, rule.rows(variables)))
