@@ -24,6 +24,8 @@ class C45:
         np.put_along_axis(self.levels, order, rank, axis=1)
         self.scale = np.repeat(ranked[:, -1:], rank.max() + 1, axis=1)
         np.put_along_axis(self.scale, rank, ranked, axis=1)
+        two_levels = self.scale.shape[1] <= 2
+        self.flags = np.ascontiguousarray(self.levels.T[: None if two_levels else 0], np.uint8)
 
     def fit(self, confidence: float, trials: int, random: np.random.Generator) -> np.ndarray:
         """The best pruned tree of some windowing trials. With none, one tree sees every row."""
@@ -61,7 +63,8 @@ class C45:
             inside[exceptions[: max(size // 5, len(exceptions) // 2, 1)]] = True
 
     def _grow(self, rows: np.ndarray) -> np.ndarray:
-        return trees.grow(self.values, self.levels, self.scale, self.labels, self.classes, rows)
+        data = self.values, self.levels, self.scale, self.flags
+        return trees.grow(*data, self.labels, self.classes, rows)
 
 
 def predict(tree: np.ndarray, attributes: np.ndarray) -> np.ndarray:

@@ -95,6 +95,18 @@ def test_c45_agrees_with_a_recursive_one(seed):
     assert c45.predict(tree, new).tolist() == [naive_tree.apply(expected, row) for row in new]
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_c45_agrees_with_a_recursive_one_when_every_attribute_is_a_call(seed):
+    random = np.random.default_rng(seed)
+    calls = random.random((450, 37)) < np.r_[0.5, 0.5, 0, 1, random.random(33)]
+    known, new = calls[:150], calls[150:]
+    labels = np.where(random.random(150) < 0.3, 3, known[:, :2].sum(axis=1) // (1 + seed % 2))
+    cases = list(zip(known.astype(int).tolist(), labels.tolist(), strict=True))
+    expected = naive_tree.fit(cases, 4, 0.6)
+    tree = c45.C45(known, labels, 4).fit(0.6, 0, random)
+    assert c45.predict(tree, new).tolist() == [naive_tree.apply(expected, row) for row in new]
+
+
 def test_pessimistic_errors_are_those_of_quinlans_voting_example():
     rates = [naive_tree.upper_limit(n, e, 0.25) / n for n, e in [(6, 0), (9, 0), (1, 0), (16, 1)]]
     assert rates == pytest.approx([0.206, 0.143, 0.750, 0.157], abs=0.001)

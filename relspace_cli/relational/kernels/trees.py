@@ -12,6 +12,7 @@ ATTRIBUTE, CUT, LEFT, LABEL = range(4)
 LEAF = -1  # in place of an attribute
 MIN_ROWS = 2
 _EPSILON = 1e-9
+_GAIN, _INFORMATION, _LEVEL = range(3)  # what an attribute offers, and the last level on the left
 
 
 @kernel
@@ -19,15 +20,20 @@ def grow(
     values: np.ndarray,
     levels: np.ndarray,
     scale: np.ndarray,
+    flags: np.ndarray,
     labels: np.ndarray,
     classes: int,
     rows: np.ndarray,
 ) -> np.ndarray:
-    """An unpruned tree on `rows`, which are reordered. `scale` is [attribute, level] values."""
+    """An unpruned tree on `rows`, which are reordered. `scale` is [attribute, level] values.
+
+    `flags` is the levels as [row, attribute] if no attribute has more than two, and else empty.
+    """
     tree = np.zeros((2 * len(rows), 4), np.int64)
     ranges = np.zeros((len(tree), 3), np.int64)  # first row, end, training errors
     table = np.zeros((scale.shape[1] + 2, classes), np.int64)  # by level; then all; then below
-    offers = np.zeros((len(values), 3))  # gain, split information, cut
+    offers = np.zeros((3, len(values)))
+    raised = np.zeros((classes + 1, len(values)), np.uint32)
     entropy = np.zeros(len(rows) + 1)
     for count in range(1, len(entropy)):
         entropy[count] = count * np.log2(count)
@@ -39,11 +45,13 @@ def grow(
         tree[node, ATTRIBUTE] = LEAF
         tree[node, LABEL], ranges[node, 2] = _majority(labels, here, table[-2])
         if ranges[node, 2] and len(here) >= 2 * MIN_ROWS:
-            for each in range(len(values)):
-                _offer(levels[each], scale[each], labels, here, table, entropy, offers[each])
+            if flags.size:
+                _offer_flags(flags, labels, here, table[-2], raised, entropy, offers)
+            for each in range(0 if flags.size else len(values)):
+                _offer(levels[each], scale[each], labels, here, table, entropy, offers[:, each])
             attribute = _best_ratio(offers)
             if attribute != LEAF:
-                cut = scale[attribute, int(offers[attribute, 2])]
+                cut = scale[attribute, int(offers[_LEVEL, attribute])]
                 tree[node, ATTRIBUTE], tree[node, CUT], tree[node, LEFT] = attribute, cut, size
                 middle = begin + _partition(values[attribute], cut, here)
                 ranges[size, 0], ranges[size, 1] = begin, middle
@@ -82,7 +90,7 @@ def _offer(
     for label in range(classes):
         base -= entropy[whole[label]]
         below[label] = 0
-    offer[0] = -1
+    offer[_GAIN] = -1
     size = cuts = previous = 0
     for level in range(lowest, highest + 1):
         here = 0
@@ -95,32 +103,68 @@ def _offer(
             gain = base - entropy[size] - entropy[total - size]
             for label in range(classes):
                 gain += entropy[below[label]] + entropy[whole[label] - below[label]]
-            if gain > offer[0] + _EPSILON:
+            if gain > offer[_GAIN] + _EPSILON:
                 cut = previous  # the largest training value that does not pass the midpoint
                 while 2 * scale[cut + 1] <= scale[previous] + scale[level]:
                     cut += 1
-                offer[0], offer[2] = gain, cut
-                offer[1] = entropy[total] - entropy[size] - entropy[total - size]
+                offer[_GAIN], offer[_LEVEL] = gain, cut
+                offer[_INFORMATION] = entropy[total] - entropy[size] - entropy[total - size]
         for label in range(classes):
             below[label] += table[level, label]
             table[level, label] = 0
         size, previous = size + here, level
     if cuts and not discrete:
-        offer[0] -= np.log2(cuts)  # the cost of naming the cut
+        offer[_GAIN] -= np.log2(cuts)  # the cost of naming the cut
+
+
+@step
+def _offer_flags(
+    flags: np.ndarray,
+    labels: np.ndarray,
+    rows: np.ndarray,
+    whole: np.ndarray,
+    raised: np.ndarray,
+    entropy: np.ndarray,
+    offers: np.ndarray,
+) -> None:
+    """`_offer` for all attributes at once, in loops that become vector instructions.
+
+    `raised` is room for the [label, attribute] rows at level 1, and their sum over the labels.
+    """
+    total, gain, sizes = np.uint64(len(rows)), offers[_GAIN], raised[-1]
+    for label in range(len(raised)):
+        for each in range(len(gain)):
+            raised[label, each] = 0
+    for row in rows:
+        counts, own = raised[labels[row]], flags[row]
+        for each in range(len(gain)):
+            counts[each] += own[each]
+    for each in range(len(gain)):
+        gain[each] = 0
+    for label in range(len(whole)):
+        counts, members = raised[label], np.uint64(whole[label])
+        for each in range(len(gain) if members else 0):
+            sizes[each] += counts[each]
+            gain[each] += entropy[counts[each]] + entropy[members - counts[each]] - entropy[members]
+    for each in range(len(gain)):
+        size = np.uint64(sizes[each])
+        information = entropy[total] - entropy[size] - entropy[total - size]
+        offers[_INFORMATION, each] = information
+        gain[each] = gain[each] + information if min(size, total - size) >= MIN_ROWS else -1
 
 
 @step
 def _best_ratio(offers: np.ndarray) -> int:
     """The attribute of highest gain ratio among those of at least average gain."""
     total, count = 0.0, 0
-    for attribute in range(len(offers)):
-        if offers[attribute, 0] > -_EPSILON:
-            total, count = total + offers[attribute, 0], count + 1
+    for attribute in range(offers.shape[1]):
+        if offers[_GAIN, attribute] > -_EPSILON:
+            total, count = total + offers[_GAIN, attribute], count + 1
     best, best_ratio = LEAF, -1.0
-    for attribute in range(len(offers)):
-        gain = offers[attribute, 0]
+    for attribute in range(offers.shape[1]):
+        gain = offers[_GAIN, attribute]
         if count and gain > total / count - _EPSILON:
-            ratio = gain / offers[attribute, 1]
+            ratio = gain / offers[_INFORMATION, attribute]
             if ratio > best_ratio + _EPSILON:
                 best, best_ratio = attribute, ratio
     return best
