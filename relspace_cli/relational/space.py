@@ -49,12 +49,13 @@ def assign(
 
 
 def home_blocks(tally: Tally) -> list[Block]:
-    """Every distinct training case."""
-    return [
+    """Every distinct training case. Rare ones come last, so a poor space never gets to them."""
+    blocks = [
         (group, block, row[block])
         for group, row in enumerate(tally.counts)
-        for block in _blocks(np.flatnonzero(row))
+        for block in _blocks(np.argsort(-row, kind="stable")[: np.count_nonzero(row)])
     ]
+    return sorted(blocks, key=lambda block: -block[2].sum())
 
 
 def _blocks(patterns: np.ndarray) -> list[np.ndarray]:
@@ -78,8 +79,9 @@ def _run(
             f"{groups} groups of up to {sizes.max():,} rows in {axes} codes are too many to "
             "compare exactly. Merge groups under data.groups, or use fewer or shorter codes."
         )
-    largest = max(far, whole * rows, neighbours * rows)
+    largest = max(far, whole, neighbours * rows)
     kind = np.int16 if largest < 2**15 else np.int32 if largest < 2**31 else np.int64
+    sums = np.int32 if max(largest, whole * rows) < 2**31 else np.int64
     slots = min(rows, 2 * axes * np.count_nonzero(counts)) + groups + 2
 
     def integers(*shape: int) -> np.ndarray:
@@ -96,8 +98,9 @@ def _run(
         subjects=subjects,
         chosen=chosen,
         codes=lane_rows(axes, kind),
-        before=lane_rows(groups, kind),
-        after=lane_rows(groups, kind),
+        settled=lane_rows(groups, sums),
+        before=lane_rows(groups, sums),
+        after=lane_rows(groups, sums),
     )
     curves = Curves(
         lower=integers(slots, axes),
@@ -115,7 +118,7 @@ def _run(
         inside=lane_rows(groups, kind),
         edge=lane_rows(groups, kind),
         seen=integers(groups, 3),
-        share=whole // np.maximum(np.arange(groups + 1), 1),
+        share=(whole // np.maximum(np.arange(groups + 1), 1)).astype(sums),
         far=far,
     )
     scores = integers(len(spaces))

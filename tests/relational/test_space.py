@@ -57,6 +57,15 @@ def test_leaving_one_out_equals_classifying_it_as_new_across_several_blocks():
     assert classify(tally, codes, calls, k).tolist() == one_by_one
 
 
+def test_a_groups_credit_may_be_too_large_for_the_lanes_that_hold_distances():
+    random = np.random.default_rng(0)
+    groups = np.repeat(np.arange(10), [22, *[2] * 9])  # one point's credit is 2,520
+    calls = random.random((len(groups), 4)) < np.where(groups, 0.7, 0.1)[:, None]
+    codes, credit = [(0, 1, 2, 3), (3, 1, 0, 2)], naive.knn_credit(3)
+    tally = Tally.of(calls, groups, 10)
+    assert score(tally, codes, 3) == naive.leave_one_out(calls, groups, codes, credit)
+
+
 def test_pruning_drops_only_spaces_that_trail_an_earlier_one():
     *_, tally, k = random_case(8, antigens=4, rows=90)
     codes = list(itertools.permutations(range(4)))

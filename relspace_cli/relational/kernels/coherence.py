@@ -17,7 +17,7 @@ class Ballot(NamedTuple):
     inside: np.ndarray  # [group] lanes: points nearer than the k-th distance
     edge: np.ndarray  # [group] lanes: points at it
     seen: np.ndarray  # [group, 3]: the first slot measured, the end, and the one to start from
-    share: np.ndarray  # [t]: the credit for a vote tied among t groups
+    share: np.ndarray  # [t]: the credit for a vote tied among t groups, in the type of its sums
     far: int  # more than any squared distance
 
 
@@ -27,7 +27,7 @@ def coherence(curves: Curves, ballot: Ballot, group: int) -> Any:
     points, weight, span, height = curves.points, curves.weight, curves.span, curves.height
     nearest, distance, seen = ballot.nearest, ballot.distance, ballot.seen
     groups, axes = len(span), curves.lower.shape[1]
-    total = filled(points, 0)
+    total = nothing = filled(ballot.share, 0)
     for other in range(groups):
         seen[other, 2] = span[other, 0]
     for slot in range(span[group, 0], span[group, 1]):
@@ -61,7 +61,7 @@ def coherence(curves: Curves, ballot: Ballot, group: int) -> Any:
             other = other + 1 if other + 1 < groups else 0
         credit = _vote(ballot, weight, group, radius)
         weight[slot] += 1
-        total += credit * weight[slot]
+        total += (nothing + credit) * weight[slot]
     return total
 
 

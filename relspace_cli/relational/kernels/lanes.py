@@ -1,8 +1,9 @@
 """A row of integers that compiled code treats as one number.
 
 Arithmetic, comparisons, `min` and `max` work lane by lane, and a plain integer stands for itself
-in every lane. LLVM turns them into the widest vector instructions that the machine has, which it
-does not manage by itself for loops as short as ours.
+in every lane. The left operand sets the width, and must be the wider. LLVM turns them into the
+widest vector instructions that the machine has, which it does not manage by itself for loops as
+short as ours.
 """
 
 import operator
@@ -41,9 +42,9 @@ def _vector(bits: int) -> Any:
 
 
 def _spread(builder: Any, value: Any, bits: int) -> Any:
-    """Lanes as they are, or an integer copied into each."""
+    """Lanes widened to this many bits, or an integer copied into each."""
     if isinstance(value.type, ir.VectorType):
-        return value
+        return builder.sext(value, _vector(bits))
     resize = builder.trunc if value.type.width > bits else builder.sext
     first = builder.insert_element(
         _vector(bits)(None), resize(value, ir.IntType(bits)), ir.IntType(32)(0)

@@ -14,7 +14,7 @@ from relspace_cli.relational.kernels.curves import (
     place,
     trace,
 )
-from relspace_cli.relational.kernels.lanes import LANES, store
+from relspace_cli.relational.kernels.lanes import LANES, load, store
 from relspace_cli.runtime.compiling import kernel, step
 
 NEW = -1  # the home of a subject who is not among the training rows
@@ -28,7 +28,8 @@ class Cases(NamedTuple):
     pattern: np.ndarray  # [block, lane]
     subjects: np.ndarray  # [block, lane]: how many it stands for; 0 pads a block
     chosen: np.ndarray  # [block, lane]: the answers in the last space
-    codes: np.ndarray  # [axis] lanes: working room, as are the next two
+    codes: np.ndarray  # [axis] lanes: working room, as are the next three
+    settled: np.ndarray  # [group] lanes
     before: np.ndarray  # [group] lanes
     after: np.ndarray  # [group] lanes
 
@@ -54,6 +55,8 @@ def score_spaces(
         trace(curves, orders, space, counts)
         for group in range(len(sizes)):
             place(curves, group, UNCHANGED, cases.codes)
+        for group in range(0 if cases.home[0] == NEW else len(sizes)):
+            store(cases.settled, group, coherence(curves, ballot, group))
         possible = everyone
         for block in range(len(cases.home)):
             for axis in range(len(space)):
@@ -78,8 +81,7 @@ def _perturb(curves: Curves, ballot: Ballot, cases: Cases, block: int) -> None:
     """Each group's credit without a block's subjects, and with them."""
     home, codes = cases.home[block], cases.codes
     if home != NEW:
-        if block == 0 or cases.home[block - 1] != home:  # going home restores the same space
-            store(cases.after, home, coherence(curves, ballot, home))
+        store(cases.after, home, load(cases.settled, home))  # going home restores the same space
         place(curves, home, REMOVED, codes)
     for group in range(len(cases.before)):
         store(cases.before, group, coherence(curves, ballot, group))
