@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.mixture import GaussianMixture
@@ -110,6 +110,42 @@ def test_the_mixture_copes_with_zeros_codes_and_logs(column):
     readings = np.array(column, float)[:, None]
     cutoff = CutoffRule.of(readings).learn(np.arange(5))
     assert (readings > cutoff).ravel().tolist() == [False, False, False, True, True]
+
+
+def naive_mixture_cutoff(values):
+    """The same fit to the same histogram, with NumPy's exponential."""
+    values = values[~np.isnan(values)]
+    counts, edges = np.histogram(values, 128)
+    x = (edges[1:] + edges[:-1]) / 2
+    variance = np.cov(x, fweights=counts, ddof=0)
+    means = np.full(2, np.average(x, weights=counts))
+    upper = x > means[0]
+    for _ in range(200):
+        weights, earlier = np.array([1 - upper, upper]) * counts, means
+        means = weights @ x / weights.sum(axis=1)
+        spreads = [max(np.cov(x, aweights=w, ddof=0), variance / 8) ** 0.5 for w in weights]
+
+        def share(at, weights=weights, means=means, spreads=spreads):
+            low, high = weights.sum(axis=1)[:, None] * stats.norm.pdf(
+                at, np.c_[means], np.c_[spreads]
+            )
+            return high / (low + high)
+
+        upper = share(x)
+        if abs(means - earlier).max() < 1e-3 * variance**0.5:
+            break
+    crosses = share(means[0]) < 0.5 < share(means[1])
+    return optimize.brentq(lambda at: share(at)[0] - 0.5, *means) if crosses else means.mean()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_mixture_agrees_with_a_naive_one(seed):
+    random = np.random.default_rng(seed)
+    values = random.normal(size=(300, 11)) + (random.random((300, 11)) < 0.3) * np.arange(11)
+    values[random.random(values.shape) < 0.1] = np.nan
+    rows = random.integers(300, size=250)
+    expected = [naive_mixture_cutoff(column) for column in values[rows].T]
+    assert CutoffRule.of(values, log=False).learn(rows) == pytest.approx(expected, abs=1e-6)
 
 
 def test_a_constant_reading_is_negative():

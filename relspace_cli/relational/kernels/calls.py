@@ -37,29 +37,33 @@ def mixture_cutoffs(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """
     columns = values.shape[1]
     low, high, zeros = np.full(columns, np.inf), np.full(columns, -np.inf), np.zeros(columns)
-    for row in rows:
+    for row in rows:  # without branches, so that these loops become vector instructions
+        readings = values[row]
         for column in range(columns):
-            value = values[row, column]
-            if value > -np.inf:
-                low[column], high[column] = min(low[column], value), max(high[column], value)
-            elif value == -np.inf:
-                zeros[column] = np.log(2)
+            value = readings[column]
+            low[column] = value if (value > -np.inf) & (value < low[column]) else low[column]
+            high[column] = value if value > high[column] else high[column]
+            zeros[column] = np.log(2) if value == -np.inf else zeros[column]
     for column in range(columns):
         low[column] -= zeros[column]
-    counts = np.zeros((columns, BINS))
+    counts, bins = np.zeros((columns, BINS + 1), np.int32), np.empty(columns, np.uint32)
     for row in rows:
+        readings = values[row]
         for column in range(columns):
-            value, spread = values[row, column], high[column] - low[column]
-            if value == value and spread > 0:
-                counts[column, min(int(max(value - low[column], 0) / spread * BINS), BINS - 1)] += 1
+            place = (readings[column] - low[column]) / (high[column] - low[column]) * BINS
+            bins[column] = min(max(place, 0.0), BINS - 1.0) if place == place else BINS
+        for column in range(columns):
+            counts[column, bins[column]] += 1
+    shares = np.empty(BINS)
     for column in range(columns):
         if high[column] > low[column]:
-            high[column] = low[column] + (high[column] - low[column]) * _turn(counts[column]) / BINS
+            turn = _turn(counts[column], shares)
+            high[column] = low[column] + (high[column] - low[column]) * turn / BINS
     return high
 
 
 @step
-def _turn(counts: np.ndarray) -> float:
+def _turn(counts: np.ndarray, shares: np.ndarray) -> float:
     """Expectation-maximisation from a split at the mean. All lengths are in bins."""
     total = first = second = 0.0
     for i in range(BINS):
@@ -73,12 +77,11 @@ def _turn(counts: np.ndarray) -> float:
     for _ in range(_MAX_ITERATIONS):
         size = size_first = size_second = 0.0
         for i in range(BINS):
-            if counts[i]:
-                x = i + 0.5
-                share = counts[i] / (1 + np.exp(-((a * x + b) * x + c)))
-                size += share
-                size_first += share * x
-                size_second += share * x * x
+            shares[i] = counts[i] * _logistic((a * (i + 0.5) + b) * (i + 0.5) + c)
+        for i in range(BINS):
+            size += shares[i]
+            size_first += shares[i] * (i + 0.5)
+            size_second += shares[i] * (i + 0.5) ** 2
         if min(size, total - size) < 1e-6:
             break
         earlier = low, high
@@ -99,3 +102,17 @@ def _turn(counts: np.ndarray) -> float:
             else:
                 high = middle
     return (low + high) / 2  # midway between the means, if one component is the likelier at both
+
+
+@step
+def _logistic(log_odds: float) -> float:
+    """1 / (1 + exp(-log_odds)) to 13 decimals, by plain arithmetic that a loop can vectorise.
+
+    It raises Padé's approximant of exp(log_odds / 128) to the 128th power.
+    """
+    x = min(max(log_odds, -40.0), 40.0) / 128
+    even, odd = 1 + x * x * (3 / 28 + x * x * (1 / 1680)), x * (1 / 2 + x * x * (1 / 84))
+    up, down = even + odd, even - odd
+    for _ in range(7):
+        up, down = up * up, down * down
+    return up / (up + down)
