@@ -41,11 +41,16 @@ class AllPairs:
 
     def similarity(self, calls: np.ndarray) -> np.ndarray:
         """[row, landmark]: e to the minus half their distance, plus 1 for an intercept."""
-        rows, landmarks = calls * self._relevance, self.tally.patterns[self._landmarks]
-        exponent = rows @ landmarks.T.astype(float)
-        exponent -= rows.sum(axis=1)[:, None] / 2
-        exponent -= landmarks @ self._relevance / 2
-        return np.exp(exponent, out=exponent) + 1
+        result = np.column_stack([calls, np.ones(len(calls))]) @ self._exponents
+        np.exp(result, out=result)
+        result += 1
+        return result
+
+    @cached_property
+    def _exponents(self) -> np.ndarray:
+        """[antigen, landmark]: what a positive call adds to the exponent; last, where it starts."""
+        landmarks, half = self.tally.patterns[self._landmarks], self._relevance / 2
+        return np.column_stack([np.where(landmarks, half, -half), -(landmarks @ half)]).T
 
     @cached_property
     def row_weights(self) -> np.ndarray:
@@ -86,10 +91,11 @@ class AllPairs:
         if len(self._landmarks) == len(mass):
             similarity[np.diag_indices_from(similarity)] += RIDGE / mass
             return np.linalg.solve(similarity, np.eye(len(mass)) if labels is None else labels)
-        weighted = similarity.T * mass
         penalty = RIDGE * similarity[self._landmarks] + 1e-6 * np.eye(len(self._landmarks))
-        right = weighted if labels is None else weighted @ labels
-        return np.linalg.solve(weighted @ similarity + penalty, right)
+        root = np.sqrt(mass)[:, None]
+        similarity *= root  # a matrix times its own transpose is half the work of another product
+        right = (similarity * root).T if labels is None else ((labels * root).T @ similarity).T
+        return np.linalg.solve(similarity.T @ similarity + penalty, right)
 
     def _strongest(self, implied: np.ndarray) -> np.ndarray:
         return np.where(self.row_weights > 0, implied, -np.inf).argmax(axis=1)

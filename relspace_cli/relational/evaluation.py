@@ -130,7 +130,7 @@ def exhaustive_cost(design: Design, recipe: Recipe) -> tuple[int, float]:
 def _fold(run: _Run, fold: int) -> tuple[Model, np.ndarray]:
     panel = run.design.panel
     model = fit(panel, np.flatnonzero(run.folds != fold), run.groups, run.recipe, run.runner)
-    return model, model.predict(panel.readings[run.folds == fold])
+    return model, model.predict(panel, np.flatnonzero(run.folds == fold))
 
 
 def against_chance(design: Design, recipe: Recipe, real: HeldOut, runner: Runner) -> Chance:

@@ -48,16 +48,20 @@ class Model:
         codes = self.classifier.codes if isinstance(self.classifier, SortedPairs) else ()
         return [tuple(self.antigens[list(code)].tolist()) for code in codes]
 
-    def predict(self, readings: np.ndarray) -> np.ndarray:
-        calls = self.screening.calling.calls(readings[:, self.antigens], self.antigens)
-        return self.classifier.predict(calls)
+    def predict(self, panel: Panel, rows: np.ndarray) -> np.ndarray:
+        return self.classifier.predict(_calls(panel, rows, self.screening, self.antigens))
+
+
+def _calls(
+    panel: Panel, rows: np.ndarray, screening: Screening, antigens: np.ndarray
+) -> np.ndarray:
+    return screening.calling.calls(panel.readings[np.ix_(rows, antigens)], antigens)
 
 
 def tally_rows(
     panel: Panel, rows: np.ndarray, groups: np.ndarray, screening: Screening, antigens: np.ndarray
 ) -> Tally:
-    calls = screening.calling.calls(panel.readings[np.ix_(rows, antigens)], antigens)
-    return Tally.of(calls, groups[rows], panel.group_count)
+    return Tally.of(_calls(panel, rows, screening, antigens), groups[rows], panel.group_count)
 
 
 def fit(

@@ -60,7 +60,7 @@ def test_a_folds_model_knows_nothing_of_its_held_out_rows(method):
     first, second = real.models[0], again.models[0]
     assert (first.screening.calling.cutoffs == second.screening.calling.cutoffs).all()
     assert (first.screening.scores == second.screening.scores).all()
-    assert (first.predict(panel.readings) == second.predict(panel.readings)).all()
+    assert (first.predict(panel, panel.rows) == second.predict(panel, panel.rows)).all()
     assert (real.models[1].screening.scores != again.models[1].screening.scores).any()
 
 
