@@ -43,9 +43,11 @@ def step(function: Function) -> Function:
     """Compile a part of a kernel. It cannot allocate arrays, nor be called from Python.
 
     In return it counts no references. Those counts are atomic, so threads that share an array
-    would otherwise contend for them at every call.
+    would otherwise contend for them at every call. It is merged into its callers, since a call
+    copies every field of every array in its named tuples.
     """
-    return cast(Function, numba.njit(_nrt=False, no_cpython_wrapper=True, **_OPTIONS)(function))
+    options = {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
+    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
 
 
 class _MachineCode(NullCache):
