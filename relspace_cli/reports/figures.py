@@ -13,7 +13,7 @@ from relspace_cli.runtime.console import printable
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-GREY = "#777777"
+GREY, PALE = "#777777", "#C8C8C8"
 
 
 @contextmanager

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from relspace_cli.config.rules import RulesConfig
-from relspace_cli.reports.evidence.records import records_csv
 from relspace_cli.reports.files import csv_bytes
 from relspace_cli.reports.numbers import counted, part_text
 from relspace_cli.reports.proofs import certificate_entry, proofs_document
+from relspace_cli.reports.records import records_csv
 from relspace_cli.reports.terminal import say, say_rule, show_table
 from relspace_cli.rules.mining import MinedRule, Mining
 from relspace_cli.rules.rule import Variables

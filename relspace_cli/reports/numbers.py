@@ -3,6 +3,8 @@
 import math
 from collections.abc import Mapping
 
+from relspace_cli.stats import ALPHA
+
 
 def ratio_text(value: float, interval: tuple[float, float] | None = None) -> str:
     if math.isnan(value):
@@ -11,7 +13,16 @@ def ratio_text(value: float, interval: tuple[float, float] | None = None) -> str
     return (f"{value:.2f}" if value < 100 else f"{value:.3g}") + ends
 
 
-def p_text(log10_p: float) -> str:
+def percent(share: float, digits: int = 1) -> str:
+    return f"{share:.{digits}%}" if math.isfinite(share) else "-"
+
+
+def p_text(p: float) -> str:
+    """Two digits, or as many more as keep it on its own side of 0.05."""
+    return "-" if math.isnan(p) else f"{p:.4g}" if abs(p - ALPHA) < 0.001 else f"{p:.2g}"
+
+
+def log_p_text(log10_p: float) -> str:
     """From the logarithm, since p can be too small for a float."""
     if log10_p >= -3:
         return f"{10**log10_p:.3f}"

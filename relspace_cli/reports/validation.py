@@ -5,7 +5,8 @@ from dataclasses import asdict
 from typing import Any
 
 from relspace_cli.reports.files import csv_bytes
-from relspace_cli.reports.numbers import counted, p_text, part_text, ratio_text
+from relspace_cli.reports.numbers import counted, log_p_text, part_text, ratio_text
+from relspace_cli.reports.records import flat_cells
 from relspace_cli.reports.terminal import say, show_table
 from relspace_cli.rules.validation import TestedRule, Verdict
 
@@ -75,9 +76,7 @@ def validation_files(tested: Sequence[TestedRule]) -> dict[str, bytes | None]:
 
 
 def _cells(verdict: Verdict) -> list[Any]:
-    figures = _figures(verdict)
-    for ratio in _RATIOS:
-        figures[f"{ratio}_low"], figures[f"{ratio}_high"] = figures[f"{ratio}_ci"] or (None, None)
+    figures = dict(flat_cells(_figures(verdict)))
     return [figures[column] for column in _COLUMNS]
 
 
@@ -154,7 +153,7 @@ def _test_cells(verdict: Verdict) -> tuple[str, str]:
     if figures.untestable:
         return "not testable", "-"
     risk = ratio_text(figures.within_cohort_risk, figures.within_cohort_risk_ci)
-    return risk, p_text(verdict.log10_p_adjusted)
+    return risk, log_p_text(verdict.log10_p_adjusted)
 
 
 def _cohort_row(tested: TestedRule) -> list[str]:

@@ -8,7 +8,8 @@ from relspace_cli.config.conditions import Range
 from relspace_cli.config.data import DataConfig
 from relspace_cli.errors import UserError, listing, quote
 from relspace_cli.runtime.console import warn
-from relspace_cli.tables.columns import YES_NO, Column
+from relspace_cli.tables.columns import Column
+from relspace_cli.tables.levels import YES_NO
 from relspace_cli.tables.study import Study, config_key
 
 MAX_LEVELS = 1000

@@ -8,7 +8,8 @@ import numpy as np
 from relspace_cli.config.conditions import Range
 from relspace_cli.config.data import DataConfig
 from relspace_cli.errors import UserError, listing, quote
-from relspace_cli.tables.columns import YES_NO, Column
+from relspace_cli.tables.columns import Column
+from relspace_cli.tables.levels import YES_NO
 from relspace_cli.tables.study import DataReader, Study, config_key
 
 MAX_GROUPS = 40

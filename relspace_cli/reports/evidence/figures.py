@@ -1,6 +1,5 @@
 """Figures of the evidence. Import this module late: it loads matplotlib."""
 
-import math
 import textwrap
 from collections.abc import Sequence
 
@@ -18,12 +17,11 @@ from relspace_cli.evidence.cards import Contribution, Distribution
 from relspace_cli.evidence.dossier import Dossier, RuleEvidence
 from relspace_cli.evidence.rivals import Rivals, TreeNode
 from relspace_cli.evidence.stability import Stability
-from relspace_cli.reports.figures import COLOURS, GREY, label, new_figure, png_bytes
-from relspace_cli.reports.numbers import ratio_text
+from relspace_cli.reports.figures import COLOURS, GREY, PALE, label, new_figure, png_bytes
+from relspace_cli.reports.numbers import percent, ratio_text
 from relspace_cli.rules.validation import TestedRule, Verdict
 from relspace_cli.runtime.console import printable
 
-PALE = "#c8c8c8"
 MOST_COHORTS, MOST_VARIABLES, FEWEST_DRAWN = 40, 20, 20
 
 
@@ -70,11 +68,11 @@ def rule_card(tested: TestedRule, evidence: RuleEvidence, part: str) -> bytes:
             f"On the {part} rows",
             f"Lift {ratio_text(figures.lift, figures.lift_ci)}\n"
             f"Size {card.size:,} rows, {figures.subjects:,} subjects\n"
-            f"Covers {_percent(card.coverage)} of the events",
+            f"Covers {percent(card.coverage)} of the events",
         )
         shares = np.nan_to_num([card.prevalence, card.purity])
         bars = grid[0, 1].barh(["all rows", "the rule"], shares, color=(PALE, COLOURS[0]))
-        grid[0, 1].bar_label(bars, [_percent(card.prevalence), _percent(card.purity)], padding=3)
+        grid[0, 1].bar_label(bars, [percent(card.prevalence), percent(card.purity)], padding=3)
         grid[0, 1].set(xlabel="Rows with the event (purity)", xlim=(0, 1.15 * shares.max() or 1))
         grid[0, 1].xaxis.set_major_formatter(PercentFormatter(1))
         for i, (left, right) in enumerate(grid[1:]):
@@ -82,10 +80,6 @@ def rule_card(tested: TestedRule, evidence: RuleEvidence, part: str) -> bytes:
             _distribution(right, evidence.distributions[i], tested.rule.conditions[i])
         figure.legend(*right.get_legend_handles_labels(), loc="outside lower right", ncols=2)
         return png_bytes(figure)
-
-
-def _percent(share: float) -> str:
-    return f"{share:.1%}" if math.isfinite(share) else "-"
 
 
 def _caption(axes: Axes, heading: str, body: str) -> None:
@@ -99,9 +93,9 @@ def _contribution(axes: Axes, part: Contribution, supported: bool | None) -> Non
         axes,
         _fitted(part.condition, 32, 2),
         f"{'Supported' if supported else 'Not supported'}\n"
-        f"Without it: lift {ratio_text(part.lift_without)} ({_percent(part.loss_share)}),\n"
+        f"Without it: lift {ratio_text(part.lift_without)} ({percent(part.loss_share)}),\n"
         f"and {part.size_gain:,} more rows\n"
-        f"Alone it covers {_percent(part.coverage)} of events",
+        f"Alone it covers {percent(part.coverage)} of events",
     )
 
 

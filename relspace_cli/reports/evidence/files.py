@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from relspace_cli.evidence.dossier import Dossier, RuleEvidence
-from relspace_cli.reports.evidence.records import Record, records_csv, without
+from relspace_cli.reports.records import Record, records_csv, without
 from relspace_cli.reports.validation import rule_entry
 from relspace_cli.rules.validation import TestedRule
 

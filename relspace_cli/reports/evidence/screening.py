@@ -7,8 +7,8 @@ from typing import Any
 from relspace_cli.errors import listing
 from relspace_cli.evidence.leaks import Leak
 from relspace_cli.evidence.screening import Screening, Variable
-from relspace_cli.reports.evidence.records import Record, records_csv, without
 from relspace_cli.reports.numbers import counted, part_text
+from relspace_cli.reports.records import Record, records_csv, without
 from relspace_cli.reports.terminal import say, show_table
 from relspace_cli.rules.chance import SignalPoint
 from relspace_cli.stats import ALPHA

@@ -8,7 +8,7 @@ from relspace_cli.evidence.dossier import Dossier, RuleEvidence
 from relspace_cli.evidence.logistic import Term
 from relspace_cli.evidence.rivals import Rivals
 from relspace_cli.evidence.stability import ConditionStability
-from relspace_cli.reports.numbers import counted, p_text, ratio_text
+from relspace_cli.reports.numbers import counted, log_p_text, ratio_text
 from relspace_cli.reports.terminal import say, show_table
 from relspace_cli.rules.validation import TestedRule
 from relspace_cli.stats import ALPHA
@@ -109,7 +109,7 @@ def _cohorts(evidence: RuleEvidence) -> Iterator[str]:
                 f"not testable, because {figures.untestable}."
                 if figures.untestable
                 else f"lift {ratio_text(figures.lift, figures.lift_ci)}, "
-                f"p {p_text(test.log10_p_adjusted)}."
+                f"p {log_p_text(test.log10_p_adjusted)}."
             )
     by_cohort = [place for place in evidence.places if place.cohort] or evidence.places
     for place in by_cohort[:MOST_COHORTS]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from relspace_cli.config.conditions import Condition
 from relspace_cli.reports.html.results import Document
 from relspace_cli.reports.html.sections import Figure, read_figure
-from relspace_cli.reports.numbers import counted, p_text, ratio_text
+from relspace_cli.reports.numbers import counted, log_p_text, ratio_text
 
 _VERBS = {"validation": "validated", "replication": "replicated"}
 
@@ -86,7 +86,7 @@ def _finding(test: Document) -> str:
         "infinity" if value is None else ratio_text(value)
         for value in (test["within_cohort_risk"], low, high)
     )
-    p = p_text(test["log10_p_adjusted"])
+    p = log_p_text(test["log10_p_adjusted"])
     return (
         f"Relative risk {risk} (95% CI {low} to {high}), "
         f"adjusted p {p.replace('<', '< ') if '<' in p else f'= {p}'}."

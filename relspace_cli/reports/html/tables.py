@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from relspace_cli.reports.glossary import SHEETS
 from relspace_cli.reports.glossary.entries import Meaning
-from relspace_cli.reports.numbers import p_text
+from relspace_cli.reports.numbers import log_p_text
 
 MOST_ROWS = 200
 LONGEST = 2000  # characters in a cell
@@ -103,7 +103,7 @@ def _cell(row: Row, name: str, meaning: Meaning) -> Cell:
     if meaning.kind == "share":
         return Cell(f"{float(value):.1%}", value)
     if meaning.kind == "log_p":
-        return Cell(p_text(float(value)), value)
+        return Cell(log_p_text(float(value)), value)
     if name == "p_adjusted" and not float(value):
         return Cell("<1e-300", value)
     return Cell(_number(value), value)

@@ -8,12 +8,12 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from relspace_cli.relational.projections import project
 from relspace_cli.relational.selection import Selection
-from relspace_cli.reports.figures import COLOURS, GREY, label, new_figure, png_bytes
+from relspace_cli.reports.figures import COLOURS, GREY, PALE, label, new_figure, png_bytes
+from relspace_cli.reports.numbers import percent
 from relspace_cli.reports.panel.drawing import group_legend, group_style, scatter_groups
-from relspace_cli.reports.panel.wording import ALPHA, percent
+from relspace_cli.stats import ALPHA
 
 MAX_NAMED = 40
-_PALE = "#CCCCCC"
 
 
 def figures(selection: Selection) -> dict[str, bytes]:
@@ -70,7 +70,7 @@ def _group_means(selection: Selection) -> bytes:
     means, rows = selection.screening.means[:, shown], np.arange(len(shown))
     with new_figure(6.4, height) as figure:
         axes = figure.subplots()
-        axes.hlines(rows, means.min(axis=0), means.max(axis=0), color=_PALE)
+        axes.hlines(rows, means.min(axis=0), means.max(axis=0), color=PALE)
         for group, shares in enumerate(means):
             axes.plot(shares, rows, linestyle="", markersize=5, **group_style(group))
         _name_rows(axes, selection, shown)
@@ -88,7 +88,7 @@ def _sigma_star(selection: Selection) -> bytes:
     selected = np.isin(ranking, screening.selected)
     with new_figure(6.4, 4.5 if cut else height) as figure:
         axes = figure.subplots()
-        for rows, name, colour in ((selected, "selected", COLOURS[0]), (~selected, "other", _PALE)):
+        for rows, name, colour in ((selected, "selected", COLOURS[0]), (~selected, "other", PALE)):
             width = min(6, 200 / len(ranking))
             axes.hlines(ranks[rows] + bool(cut), 0, scores[rows], colour, label=name, lw=width)
         real = selection.p_adjusted[ranking] <= ALPHA
@@ -117,7 +117,7 @@ def _binomial_interval(selection: Selection) -> bytes:
     with new_figure(6.4, 3.6) as figure:
         axes = figure.subplots()
         for shown, colour, name in (
-            (counts, _PALE, None),
+            (counts, PALE, None),
             (np.arange(low, high + 1), COLOURS[0], f"{low} to {high}: {percent(mass)} of the mass"),
         ):
             edges = np.append(shown, shown[-1] + 1) - 0.5

@@ -10,8 +10,10 @@ from relspace_cli.relational.antigens import frequency_order
 from relspace_cli.relational.binomial import LEVELS
 from relspace_cli.relational.selection import Selection
 from relspace_cli.reports.files import csv_bytes
-from relspace_cli.reports.panel.wording import ALPHA, p_text, percent, records_csv
+from relspace_cli.reports.numbers import p_text, percent
+from relspace_cli.reports.records import records_csv
 from relspace_cli.reports.terminal import say, show_table
+from relspace_cli.stats import ALPHA
 
 INTERVAL_LEVELS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 MAX_SHOWN = 25
@@ -68,14 +70,14 @@ def _records(selection: Selection) -> Iterator[dict[str, Any]]:
         }
 
 
-def tables(selection: Selection) -> dict[str, bytes]:
+def tables(selection: Selection) -> dict[str, bytes | None]:
     return {
-        "antigens.csv": records_csv(list(_records(selection))),
+        "antigens.csv": records_csv(_records(selection)),
         "antigen-intervals.csv": csv_bytes(
             ["antigen", "group", "rows", "positives", "level", "low", "high", "mass", "outside"],
             _intervals(selection),
         ),
-        "antigen-significance.csv": records_csv(list(_outside_by_level(selection))),
+        "antigen-significance.csv": records_csv(_outside_by_level(selection)),
         "antigen-frequency.csv": csv_bytes(
             ["group", "rank", "antigen", "frequency"], _frequencies(selection)
         ),

@@ -8,8 +8,9 @@ import numpy as np
 from relspace_cli.relational.comparison import OURS, BayesCurve, Method
 from relspace_cli.relational.evaluation import Trial
 from relspace_cli.reports.files import csv_bytes
+from relspace_cli.reports.numbers import percent
 from relspace_cli.reports.panel import trials
-from relspace_cli.reports.panel.wording import method_name, percent
+from relspace_cli.reports.panel.wording import method_name
 from relspace_cli.reports.terminal import say, show_table
 
 MAX_GROUPS_SHOWN = 10

@@ -5,8 +5,10 @@ from typing import Any
 
 from relspace_cli.relational.comparison import Method
 from relspace_cli.relational.evaluation import Trial
+from relspace_cli.reports.numbers import percent
 from relspace_cli.reports.panel import trials
-from relspace_cli.reports.panel.wording import name_codes, percent, records_csv
+from relspace_cli.reports.panel.wording import name_codes
+from relspace_cli.reports.records import records_csv
 from relspace_cli.reports.terminal import say, show_table
 
 
@@ -37,7 +39,7 @@ def summary(trial: Trial, methods: Sequence[Method]) -> dict[str, Any]:
     }
 
 
-def table(result: dict[str, Any]) -> bytes:
+def table(result: dict[str, Any]) -> bytes | None:
     """The paper's Table 14, with a row for each tied space that was kept."""
     return records_csv(
         [

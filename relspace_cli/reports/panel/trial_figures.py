@@ -9,7 +9,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from relspace_cli.relational.comparison import BayesCurve, Method
 from relspace_cli.relational.evaluation import Chance, Score, Trial
 from relspace_cli.reports.figures import COLOURS, GREY, label, new_figure, png_bytes
-from relspace_cli.reports.panel.wording import method_name, p_text, percent
+from relspace_cli.reports.numbers import p_text, percent
+from relspace_cli.reports.panel.wording import method_name
 
 
 def confusions(trial: Trial, methods: Sequence[Method]) -> bytes:

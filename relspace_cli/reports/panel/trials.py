@@ -8,16 +8,12 @@ import numpy as np
 from relspace_cli.relational.comparison import Method
 from relspace_cli.relational.evaluation import Trial
 from relspace_cli.reports.files import csv_bytes
+from relspace_cli.reports.numbers import p_text, percent
 from relspace_cli.reports.panel.trial_figures import null_distribution
-from relspace_cli.reports.panel.wording import (
-    ALPHA,
-    method_name,
-    name_codes,
-    p_text,
-    percent,
-    records_csv,
-)
+from relspace_cli.reports.panel.wording import method_name, name_codes
+from relspace_cli.reports.records import records_csv
 from relspace_cli.reports.terminal import say
+from relspace_cli.stats import ALPHA
 
 
 def summary(trial: Trial, methods: Sequence[Method], subject: str) -> dict[str, Any]:

@@ -14,7 +14,7 @@ def records_csv(records: Iterable[Record]) -> bytes | None:
     A nested record's fields become columns, an interval `x_ci` becomes `x_low` and `x_high`, and
     a list is joined by semicolons.
     """
-    rows = [dict(_cells(record)) for record in records]
+    rows = [dict(flat_cells(record)) for record in records]
     header = list(dict.fromkeys(name for row in rows for name in row))
     return csv_bytes(header, ([row.get(name) for name in header] for row in rows)) if rows else None
 
@@ -23,13 +23,12 @@ def without(record: Record, *names: str) -> dict[str, Any]:
     return {name: value for name, value in record.items() if name not in names}
 
 
-def _cells(record: Record) -> Iterator[tuple[str, Any]]:
+def flat_cells(record: Record) -> Iterator[tuple[str, Any]]:
     for name, value in record.items():
-        if name == "vs_population":
-            yield from ((f"{name}_{inner}", cell) for inner, cell in _cells(value))
-        elif isinstance(value, Mapping):
-            yield from _cells(value)
-        elif name.endswith("_ci"):
+        if isinstance(value, Mapping):
+            prefix = f"{name}_" * (name == "vs_population")
+            yield from ((prefix + inner, cell) for inner, cell in flat_cells(value))
+        elif name.endswith("_ci") and isinstance(value, tuple | None):  # a group may be named ci
             low, high = value or (None, None)
             yield from ((f"{name[:-2]}low", low), (f"{name[:-2]}high", high))
         else:
