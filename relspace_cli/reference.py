@@ -41,6 +41,7 @@ _ORIGIN = {
     "left_out": "The rows that lack one of those three, by column.",
     "data_sha256": "A hash of the values read, whatever the file's format.",
     "used_sha256": "A hash of which rows were used.",
+    "covariates_sha256": "A hash of the excluded columns that `validate` names, if any.",
     "controls_sha256": "A hash of the file of negative controls, if there is one.",
     "config": "The config, with every default filled in.",
 }

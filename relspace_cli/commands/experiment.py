@@ -23,7 +23,7 @@ from relspace_cli.reports.numbers import counted
 from relspace_cli.reports.pictures import with_svgs
 from relspace_cli.runtime.console import note, warn
 from relspace_cli.runtime.tasks import Runner
-from relspace_cli.tables.reading import table_stem
+from relspace_cli.tables.reading import beside, table_stem
 from relspace_cli.tables.study import Study, load_study
 
 
@@ -47,7 +47,7 @@ class Experiment:
 
     @cached_property
     def study(self) -> Study:
-        return load_study(self.config.data, self.config_path.parent)
+        return load_study(self.config.data, self.config_path.parent, self.config.covariates)
 
     @cached_property
     def data_sha256(self) -> str:
@@ -57,7 +57,8 @@ class Experiment:
     def origin(self) -> dict[str, Any]:
         """Everything needed to tell where a result came from."""
         study, controls = self.study, self.config.antigens.cutoff.file
-        table = self._beside_config(self.config.data.path)
+        table = beside(self.config_path.parent, self.config.data.path)
+        covariates = {name: study.aside[name] for name in self.config.covariates}
         return {
             "version": __version__,
             "synthetic": table.with_name(f"{table_stem(table)}.truth.json").is_file(),
@@ -67,7 +68,8 @@ class Experiment:
             "data_sha256": self.data_sha256,
             # The filter may be on an excluded column, whose values the data's hash leaves out.
             "used_sha256": hashlib.sha256(study.used.tobytes()).hexdigest(),
-            "controls_sha256": controls and _file_sha256(self._beside_config(controls)),
+            "controls_sha256": controls and _file_sha256(beside(self.config_path.parent, controls)),
+            "covariates_sha256": Study.of(covariates).sha256() if covariates else None,
             "config": self.config.model_dump(mode="json", by_alias=True),
         }
 
@@ -98,9 +100,6 @@ class Experiment:
             warn(f"The results are saved, but {REPORT} could not be written. Is the disk full?")
         else:
             note(f"Report{' (synthetic data)' * self.origin['synthetic']}: {self.out / REPORT}")
-
-    def _beside_config(self, path: str) -> Path:
-        return self.config_path.parent / Path(path).expanduser()
 
 
 def _file_sha256(path: Path) -> str | None:

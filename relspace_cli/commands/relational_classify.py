@@ -6,7 +6,6 @@ from relspace_cli.commands.panel_setup import prepare
 from relspace_cli.commands.panel_trial import run_trial
 from relspace_cli.relational.comparison import bayes_by_bins, compare
 from relspace_cli.reports.panel import classification, trial_figures, trials
-from relspace_cli.tables.panel import subject_names
 
 
 def run(experiment: Experiment) -> None:
@@ -14,7 +13,7 @@ def run(experiment: Experiment) -> None:
     trial = run_trial(setup.panel, setup.recipe, experiment.runner)
     methods = compare(trial, experiment.runner)
     bayes = bayes_by_bins(trial)
-    subjects = subject_names(experiment.config.data, experiment.config_path.parent)
+    subjects = experiment.study.aside.get(experiment.config.data.subject or "")
     summary = classification.summary(trial, methods)
     classifier = classifier_document(trial, experiment.config.antigens.missing, summary)
     experiment.save(

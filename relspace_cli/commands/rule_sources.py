@@ -102,15 +102,18 @@ def written_rule_set(config: Config) -> RuleSet:
     return RuleSet([SavedRule(*pair) for pair in written.items()], {}, config.data)
 
 
-def mined_rules(path: Path, cohort: Cohort, data_sha256: str) -> dict[str, Rule]:
-    """The minimized rules and the best one, if they were mined on this very split."""
+def mined_rules(
+    path: Path, cohort: Cohort, data_sha256: str
+) -> tuple[dict[str, Rule], dict[str, Any]]:
+    """The minimized rules and the best one, if mined on this very split; and the whole file."""
     if not path.exists():
         raise UserError(
             "there is no such file. Run mine-rules first with the same --out, --seed and --set, "
             "or write rules under validate.rules.",
             path,
         )
-    stored = as_result(read_json(path), StoredRules, "mine-rules", path)
+    content = read_json(path)
+    stored = as_result(content, StoredRules, "mine-rules", path)
     if stored.data_sha256 != data_sha256:
         raise UserError(
             "these rules were mined from different data, so no row is known to be held out. "
@@ -123,11 +126,12 @@ def mined_rules(path: Path, cohort: Cohort, data_sha256: str) -> dict[str, Rule]
             "out. Restore seed, split, data.where and data.positive, or run mine-rules again.",
             path,
         )
-    return {
+    rules = {
         entry.id: _checked(entry.conditions, cohort.study, f"rule {entry.id} of {path.name}")
         for rank, entry in enumerate(stored.rules)
         if entry.minimized or rank == 0
     }
+    return rules, content
 
 
 def written_rules(written: Sequence[WrittenRule], study: Study) -> dict[str, Rule]:

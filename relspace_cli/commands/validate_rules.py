@@ -1,6 +1,5 @@
 """`relspace validate-rules`."""
 
-import json
 import re
 from pathlib import Path
 
@@ -22,7 +21,7 @@ from relspace_cli.rules.validation import TestedRule, validate
 from relspace_cli.runtime.console import warn
 from relspace_cli.tables.columns import Column
 from relspace_cli.tables.split import Part
-from relspace_cli.tables.study import DataReader, config_key
+from relspace_cli.tables.study import config_key
 
 _FIGURE = re.compile(r"((rule-card|forest)-[RW]\d+|rivals|rivals-tree|stability)\.png")
 
@@ -35,8 +34,7 @@ def run(experiment: Experiment) -> None:
         rules, search = written_rules(settings.rules, cohort.study), None
     else:
         path = experiment.out / "rules.json"
-        rules = mined_rules(path, cohort, experiment.data_sha256)
-        search = json.loads(path.read_bytes())
+        rules, search = mined_rules(path, cohort, experiment.data_sha256)
     _check_refit(settings.refit, rules, cohort)
     tested = validate(rules, cohort.study, cohort.events, cohort.parts)
     dossier = gather_evidence(tested, material, experiment.config, experiment.runner)
@@ -61,10 +59,7 @@ def _material(experiment: Experiment, cohort: Cohort) -> Material:
     """A confounder or a filter may be a column that `data.exclude` keeps out of the search."""
     data, settings, study = experiment.config.data, experiment.config.validation, cohort.study
     columns = study.variables | ({data.cohort: study.cohort} if data.cohort else {})
-    named = [*settings.confounders, *(condition.variable for condition in settings.within)]
-    if excluded := [name for name in named if name in data.exclude]:
-        reader = DataReader.open(data, experiment.config_path.parent)
-        columns |= {name: reader.variable(name) for name in excluded}
+    columns |= {name: study.aside[name] for name in experiment.config.covariates}
 
     def column(name: str) -> Column:
         if name not in columns:

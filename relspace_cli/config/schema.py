@@ -21,3 +21,9 @@ class Config(Section):
     validation: ValidateConfig = Field(default_factory=ValidateConfig, alias="validate")
     antigens: AntigensConfig = Field(default_factory=AntigensConfig)
     relational: RelationalConfig = Field(default_factory=RelationalConfig)
+
+    @property
+    def covariates(self) -> list[str]:
+        """The confounders and filters of `validate` that `data.exclude` keeps out of the search."""
+        filters = (condition.variable for condition in self.validation.within)
+        return sorted({*self.validation.confounders, *filters}.intersection(self.data.exclude))

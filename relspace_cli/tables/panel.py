@@ -1,7 +1,6 @@
 """A study seen as a serology panel: clinical groups, and a reading of each antigen."""
 
 from collections.abc import Collection
-from pathlib import Path
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from relspace_cli.config.data import DataConfig
 from relspace_cli.errors import UserError, listing, quote
 from relspace_cli.tables.columns import Column
 from relspace_cli.tables.levels import YES_NO
-from relspace_cli.tables.study import DataReader, Study, config_key
+from relspace_cli.tables.study import Study, config_key
 
 MAX_GROUPS = 40
 _CALLS = {
@@ -68,11 +67,3 @@ def antigen_readings(
         return column.values if column.kind == "numeric" else np.take(calls, column.codes)
 
     return {column.name: numbers(column)[rows] for column in columns}
-
-
-def subject_names(data: DataConfig, folder: Path) -> list[str] | None:
-    """Each row's subject, by name."""
-    if data.subject is None:
-        return None
-    column = DataReader.open(data, folder).labels(data.subject)
-    return [column.levels[code] if code >= 0 else "" for code in column.codes]

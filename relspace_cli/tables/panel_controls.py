@@ -7,6 +7,7 @@ import numpy as np
 from relspace_cli.config.data import DataConfig
 from relspace_cli.config.panel import CutoffConfig
 from relspace_cli.errors import UserError, quote
+from relspace_cli.tables.reading import beside
 from relspace_cli.tables.study import DataReader, config_key
 
 
@@ -17,7 +18,7 @@ class Controls:
         elsewhere = {"path": cutoff.file, "sheet": None} if cutoff.file else {}
         self.reader = reader = DataReader.open(data.model_copy(update=elsewhere), folder)
         self.log = bool(cutoff.log)
-        self.in_study = reader.table.path.samefile(folder / Path(data.path).expanduser())
+        self.in_study = reader.table.path.samefile(beside(folder, data.path))
         self.rows = np.ones(reader.table.rows, bool)
         for condition in cutoff.where:
             reader.table.require(condition.variable, "antigens.cutoff.where")

@@ -32,6 +32,11 @@ def read_table(path: Path, sheet: str | None = None) -> TextTable:
     return _assemble(found, path)
 
 
+def beside(folder: Path, name: str) -> Path:
+    """The file that a config in `folder` names."""
+    return folder / Path(name).expanduser()
+
+
 def table_stem(path: Path) -> str:
     """The file's name without its endings: cohort for cohort.csv.gz."""
     return (path.with_suffix("") if path.suffix.lower() == ".gz" else path).stem

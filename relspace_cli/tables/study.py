@@ -17,7 +17,7 @@ from relspace_cli.runtime.console import warn
 from relspace_cli.tables.cells import TextTable, for_columns
 from relspace_cli.tables.columns import Column
 from relspace_cli.tables.inference import ColumnReader
-from relspace_cli.tables.reading import read_table
+from relspace_cli.tables.reading import beside, read_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,8 @@ class Study:
     cohort: Column  # a single level, "all", if the config names no cohort
     used: np.ndarray
     left_out: Mapping[str, int] = field(default_factory=dict)  # rows, by the column that they lack
+    # Columns that are no variables, such as the subjects' names. `take` leaves them behind.
+    aside: Mapping[str, Column] = field(default_factory=dict)
 
     @classmethod
     def of(cls, variables: dict[str, Column], outcome: Column | None = None) -> Self:
@@ -43,9 +45,10 @@ class Study:
 
     def take(self, rows: np.ndarray) -> Self:
         if rows.dtype == bool and rows.all():  # a copy of a large table would double the memory
-            return self
+            return replace(self, aside={})
         return replace(
             self,
+            aside={},
             variables={name: column.take(rows) for name, column in self.variables.items()},
             outcome=self.outcome.take(rows),
             subjects=self.subjects[rows],
@@ -81,7 +84,7 @@ class DataReader:
     @classmethod
     def open(cls, data: DataConfig, folder: Path) -> Self:
         """For the table that a config in `folder` names."""
-        return cls(read_table(folder / Path(data.path).expanduser(), data.sheet), data)
+        return cls(read_table(beside(folder, data.path), data.sheet), data)
 
     def variable(self, name: str) -> Column:
         if name in self.data.ordered:
@@ -98,14 +101,14 @@ class DataReader:
         return self._reader.numeric(name, self.data.codes_for(name))
 
 
-def load_study(data: DataConfig, folder: Path) -> Study:
-    """Read the table that a config in `folder` names."""
-    study = make_study(DataReader.open(data, folder))
+def load_study(data: DataConfig, folder: Path, aside: Iterable[str] = ()) -> Study:
+    """Read the table that a config in `folder` names, with some of its excluded columns."""
+    study = make_study(DataReader.open(data, folder), aside)
     pa.default_memory_pool().release_unused()  # the table's text
     return study
 
 
-def make_study(reader: DataReader) -> Study:
+def make_study(reader: DataReader, aside: Iterable[str] = ()) -> Study:
     """Variables come in the order of their names.
 
     A row is used if it passes `data.where` and has an outcome, a subject and a cohort.
@@ -141,6 +144,7 @@ def make_study(reader: DataReader) -> Study:
         cohort=cohort or study.cohort,
         used=used,
         left_out=left_out,
+        aside={x.name: x for x in (*map(variable, aside), subject) if x},
     )
 
 

@@ -70,6 +70,24 @@ def small(project):
     return project
 
 
+def test_a_validation_is_left_out_once_an_excluded_confounder_changes(project):
+    table = cohort_table(people=60).assign(wealth=lambda rows: rows.index % 3)
+    table.to_csv(project.folder / "t.csv", index=False)
+    project.configure(
+        data={"path": "t.csv", "outcome": "sick", "subject": "person", "exclude": ["wealth"]},
+        rules={"permutations": 0},
+        validate={"confounders": ["wealth"], "detailed": 0, "optimality": 0},
+    )
+    for command in ("mine-rules", "validate-rules", "mine-rules"):
+        project.run(command, "study.yaml")
+    assert "validation" in sections(project.folder / "results/study")
+    table.assign(wealth=table.index % 4).to_csv(project.folder / "t.csv", index=False)
+    project.run("mine-rules", "study.yaml")
+    page = sections(project.folder / "results/study")
+    assert "validation" not in page
+    assert "it comes from other data" in page["verdict"]
+
+
 def test_commands_that_run_at_once_both_appear_and_draw_nothing(small):
     command = [sys.executable, "-X", "importtime", "-m", "relspace_cli"]
     mining = subprocess.Popen(

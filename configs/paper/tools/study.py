@@ -10,6 +10,7 @@ from pathlib import Path
 
 from relspace_cli.config.loading import load_config
 from relspace_cli.errors import UserError
+from relspace_cli.tables.reading import beside
 
 
 def describe(config: Path, table: str, settings: list[str]) -> dict[str, object]:
@@ -18,7 +19,7 @@ def describe(config: Path, table: str, settings: list[str]) -> dict[str, object]
         settings = [f"data.path={where}", *settings]
     resolved = load_config(config, settings)
     names = filter(None, (resolved.data.path, resolved.antigens.cutoff.file))
-    files = [config.parent / Path(name).expanduser() for name in names]
+    files = [beside(config.parent, name) for name in names]
     return {
         "config": str(config),
         "settings": settings,

@@ -78,6 +78,7 @@ def _difference(stored: Document, current: Document, sections: tuple[str, ...]) 
     if changed:
         return f"it was run with other settings ({', '.join(changed)})"
     hashes = ["data_sha256", "used_sha256", *["controls_sha256"] * ("antigens" in sections)]
+    hashes += ["covariates_sha256"] * ("validate" in sections and "covariates_sha256" in stored)
     if any(stored.get(name) != current[name] for name in hashes):
         return "it comes from other data"
     return None

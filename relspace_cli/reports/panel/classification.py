@@ -12,6 +12,7 @@ from relspace_cli.reports.numbers import percent
 from relspace_cli.reports.panel import trials
 from relspace_cli.reports.panel.wording import method_name
 from relspace_cli.reports.terminal import say, show_table
+from relspace_cli.tables.columns import Column
 
 MAX_GROUPS_SHOWN = 10
 
@@ -39,7 +40,7 @@ def tables(
     methods: Sequence[Method],
     bayes: BayesCurve | None,
     table_rows: np.ndarray,
-    subjects: Sequence[str] | None,
+    subjects: Column | None,
 ) -> dict[str, bytes | None]:
     accuracies = csv_bytes(
         ["method", "accuracy", "balanced_accuracy", "ci_low", "ci_high", "lead_low", "lead_high"],
@@ -72,14 +73,15 @@ def tables(
 
 
 def _predictions(
-    trial: Trial, methods: Sequence[Method], table_rows: np.ndarray, subjects: Sequence[str] | None
+    trial: Trial, methods: Sequence[Method], table_rows: np.ndarray, subjects: Column | None
 ) -> Iterator[list[Any]]:
     if trial.held_out:
         groups = np.column_stack([trial.panel.groups, *(method.predicted for method in methods)])
         named = np.array(trial.panel.group_names, object)[groups]
         for row in np.argsort(table_rows):
             source, fold = table_rows[row], trial.held_out.folds[row]
-            yield [source + 1, subjects and subjects[source], fold + 1, *named[row]]
+            subject = subjects and subjects.levels[int(subjects.values[source])]
+            yield [source + 1, subject, fold + 1, *named[row]]
 
 
 def show(trial: Trial, methods: Sequence[Method], result: dict[str, Any]) -> None:
