@@ -5,6 +5,13 @@ from functools import lru_cache
 
 import numpy as np
 
+from benchmarks.calibration_studies import (
+    PAPER_PREVALENCE,
+    SMALL_RULE,
+    Design,
+    paper_study,
+    small_study,
+)
 from relspace_cli.config.data import SplitConfig
 from relspace_cli.config.rules import RulesConfig
 from relspace_cli.evidence.association import associate
@@ -21,13 +28,6 @@ from relspace_cli.rules.rule import Rule
 from relspace_cli.rules.validation import validate
 from relspace_cli.runtime.seeds import generator
 from relspace_cli.runtime.tasks import Runner
-from relspace_cli.simulate.trials import (
-    PAPER_PREVALENCE,
-    SMALL_RULE,
-    Design,
-    paper_study,
-    small_study,
-)
 from relspace_cli.stats import ALPHA
 from relspace_cli.stats.comparison import compare, lift_ratio
 from relspace_cli.stats.contingency import ratios

@@ -12,7 +12,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from relspace_cli.api import inputs
 from relspace_cli.applying.classifier import classify
-from relspace_cli.commands.panel_setup import make_recipe
 from relspace_cli.config.panel import AntigensConfig, CutoffConfig, RelationalConfig
 from relspace_cli.errors import UserError
 from relspace_cli.relational.antigens import frequency_codes, screen
@@ -20,6 +19,7 @@ from relspace_cli.relational.calls import BINARY_CUTOFF, Calling, is_binary
 from relspace_cli.relational.codes import encode
 from relspace_cli.relational.panel import Panel
 from relspace_cli.relational.pipeline import Recipe, fit
+from relspace_cli.relational.settings import make_recipe
 from relspace_cli.reports.panel.wording import name_codes
 from relspace_cli.runtime.console import warn
 from relspace_cli.tables.new_rows import check_scale

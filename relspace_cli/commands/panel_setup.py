@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from relspace_cli.commands.experiment import Experiment
-from relspace_cli.commands.panel_cutoffs import cutoff_rule
-from relspace_cli.config.panel import AntigensConfig, RelationalConfig
-from relspace_cli.errors import UserError, listing, quote, suggestion
+from relspace_cli.errors import UserError, listing, quote
 from relspace_cli.relational.antigens import Choice
 from relspace_cli.relational.calls import is_binary
 from relspace_cli.relational.panel import Panel, cross_count
 from relspace_cli.relational.pipeline import Recipe
+from relspace_cli.relational.settings import make_recipe
 from relspace_cli.runtime.console import note, warn
 from relspace_cli.tables.panel import antigen_readings, clinical_groups
 from relspace_cli.tables.panel_controls import Controls
@@ -67,24 +66,6 @@ def prepare(experiment: Experiment) -> Setup:
     return Setup(panel, rows[panel.source], select, recipe, facts)
 
 
-def make_recipe(
-    panel: Panel,
-    antigens: AntigensConfig,
-    relational: RelationalConfig,
-    seed: int,
-    controls: Controls | None = None,
-) -> tuple[Choice, Recipe]:
-    """`antigens.select` and the rest of the settings, in terms of the panel's columns."""
-    wanted = antigens.select
-    select = _columns(panel, wanted, "antigens.select") if isinstance(wanted, tuple) else wanted
-    codes = tuple(
-        _columns(panel, code, f"relational.codes.{name}") for name, code in relational.codes.items()
-    )
-    raw = np.flatnonzero(~is_binary(panel.readings)).tolist()
-    rule = cutoff_rule(panel, raw, antigens.cutoff, controls)
-    return select, Recipe(rule, tuple(set().union(*codes)) or select, codes, relational, seed)
-
-
 def require_groups(panel: Panel, subjects: int) -> None:
     """Check that there are groups to compare, of at least this many subjects each."""
     if panel.group_count < 2:
@@ -130,13 +111,3 @@ def _report_missing(antigens: Sequence[str], readings: np.ndarray, policy: str) 
         }
         warn(f"Missing readings: {count:,} (rows affected: {rows:,}). {action[policy]}")
     return {"policy": policy, "readings": count, "rows": rows}
-
-
-def _columns(panel: Panel, names: Sequence[str], key: str) -> tuple[int, ...]:
-    position = {name: i for i, name in enumerate(panel.antigens)}
-    for name in names:
-        if name not in position:
-            raise UserError(
-                f"{key}: no antigen is named {quote(name)}. {suggestion(name, position)}"
-            )
-    return tuple(position[name] for name in names)

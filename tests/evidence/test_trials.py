@@ -5,8 +5,8 @@ import pytest
 from pytest import approx
 
 from benchmarks import calibration_trials as trials
+from benchmarks.calibration_studies import Design, paper_study, small_study
 from relspace_cli.rules.rule import Rule
-from relspace_cli.simulate.trials import Design, paper_study, small_study
 
 
 @pytest.mark.parametrize(

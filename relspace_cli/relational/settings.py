@@ -1,18 +1,48 @@
-"""From `antigens.cutoff` to the rule that gives a panel's raw antigens their cut-offs."""
+"""The `antigens` and `relational` sections in terms of a panel's columns."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from relspace_cli.config.panel import CutoffConfig
-from relspace_cli.errors import UserError, listing, quote
-from relspace_cli.relational.calls import CutoffRule, control_cutoffs
+from relspace_cli.config.panel import AntigensConfig, CutoffConfig, RelationalConfig
+from relspace_cli.errors import UserError, listing, quote, suggestion
+from relspace_cli.relational.antigens import Choice
+from relspace_cli.relational.calls import CutoffRule, control_cutoffs, is_binary
 from relspace_cli.relational.panel import Panel
+from relspace_cli.relational.pipeline import Recipe
 from relspace_cli.runtime.console import warn
 from relspace_cli.tables.panel_controls import Controls
 
 
-def cutoff_rule(
+def make_recipe(
+    panel: Panel,
+    antigens: AntigensConfig,
+    relational: RelationalConfig,
+    seed: int,
+    controls: Controls | None = None,
+) -> tuple[Choice, Recipe]:
+    """`antigens.select` and the rest of the settings, in terms of the panel's columns."""
+    wanted = antigens.select
+    select = _columns(panel, wanted, "antigens.select") if isinstance(wanted, tuple) else wanted
+    codes = tuple(
+        _columns(panel, code, f"relational.codes.{name}") for name, code in relational.codes.items()
+    )
+    raw = np.flatnonzero(~is_binary(panel.readings)).tolist()
+    rule = _cutoff_rule(panel, raw, antigens.cutoff, controls)
+    return select, Recipe(rule, tuple(set().union(*codes)) or select, codes, relational, seed)
+
+
+def _columns(panel: Panel, names: Sequence[str], key: str) -> tuple[int, ...]:
+    position = {name: i for i, name in enumerate(panel.antigens)}
+    for name in names:
+        if name not in position:
+            raise UserError(
+                f"{key}: no antigen is named {quote(name)}. {suggestion(name, position)}"
+            )
+    return tuple(position[name] for name in names)
+
+
+def _cutoff_rule(
     panel: Panel, raw: list[int], cutoff: CutoffConfig, controls: Controls | None
 ) -> CutoffRule:
     """`raw` lists the antigens that do not hold calls already."""
