@@ -12,6 +12,7 @@ import typer
 from relspace_cli import __version__
 from relspace_cli.commands import init, predict, simulate_cohort, simulate_panel
 from relspace_cli.commands.boundary import error_boundary
+from relspace_cli.commands.options import Jobs, Quiet
 
 # Each is `run(experiment)` in the module of the same name under `commands`. The first word names
 # its main result file.
@@ -53,15 +54,13 @@ def _add_analysis(name: str, result: str, summary: str) -> None:
         out: Annotated[
             Path | None, typer.Option(help="Folder for results.  [default: results/<config name>]")
         ] = None,
-        jobs: Annotated[
-            int | None, typer.Option(min=1, help="Cores to use.  [default: all]")
-        ] = None,
+        jobs: Jobs = None,
         seed: Annotated[int | None, typer.Option(min=0, help="Replace the config's seed.")] = None,
         sets: Annotated[
             list[str] | None,
             typer.Option("--set", metavar="KEY=VALUE", help="Replace a config value. Repeatable."),
         ] = None,
-        quiet: Annotated[bool, typer.Option("--quiet", help="Show no progress.")] = False,
+        quiet: Quiet = False,
         resume: Annotated[
             bool, typer.Option("--resume", help="Go on from where an interrupted run stopped.")
         ] = False,

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from relspace_cli.commands.boundary import error_boundary
+from relspace_cli.commands.options import Force
 from relspace_cli.errors import UserError
 
 _GUESSED = "  [default: guessed]"
@@ -35,7 +36,7 @@ def command(
     out: Annotated[
         Path | None, typer.Option(help="The config to write.  [default: <table name>.yaml]")
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace an existing config.")] = False,
+    force: Force = False,
 ) -> None:
     """Show how a table is read, and write a config for it."""
     from relspace_cli.config.data import DataConfig

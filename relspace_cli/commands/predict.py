@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from relspace_cli.commands.boundary import error_boundary
+from relspace_cli.commands.options import Jobs, Quiet
 
 
 def command(
@@ -30,13 +31,13 @@ def command(
         Path | None,
         typer.Option(help="Folder for results.  [default: the experiment's, or the JSON's]"),
     ] = None,
-    jobs: Annotated[int | None, typer.Option(min=1, help="Cores to use.  [default: all]")] = None,
+    jobs: Jobs = None,
     seed: Annotated[int | None, typer.Option(min=0, help="As given when it was learned.")] = None,
     sets: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="As given when it was learned."),
     ] = None,
-    quiet: Annotated[bool, typer.Option("--quiet", help="Show no progress.")] = False,
+    quiet: Quiet = False,
 ) -> None:
     """Apply saved rules or a saved classifier to new rows."""
     from relspace_cli.commands.prediction import Request, locate, predict

@@ -19,6 +19,7 @@ from relspace_cli.reports.evidence.screening import (
 )
 from relspace_cli.rules.chance import SIGNAL_SHUFFLES, SignalPoint, Trial, check_chance
 from relspace_cli.rules.mining import prepare
+from relspace_cli.rules.settings import check_both_classes
 from relspace_cli.runtime.console import warn
 from relspace_cli.runtime.tasks import Interrupted
 from relspace_cli.stats.shuffling import OutcomeShuffler
@@ -30,11 +31,7 @@ from relspace_cli.tables.split import Part
 def run(experiment: Experiment) -> None:
     config, cohort = experiment.config, Cohort.open(experiment)
     learning = Rows(*cohort.part(Part.learning))
-    if learning.events.all() or not learning.events.any():
-        raise UserError(
-            f"the outcome has only one class in the {len(learning):,} learning rows. "
-            "Lower split.validation_fraction, or choose another split.learn_cohort."
-        )
+    check_both_classes(learning.events)
     refused = _refused(learning)
     # A table by an identifier's values would list individuals.
     identifiers = [name for name in refused if _distinct(learning.variables[name]) > MOST_LEVELS]

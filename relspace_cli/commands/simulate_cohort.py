@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from relspace_cli.commands.boundary import error_boundary
+from relspace_cli.commands.options import Force, TableSeed
 
 
 def command(
@@ -16,8 +17,8 @@ def command(
     effects: Annotated[
         Literal["planted", "none"], typer.Option(help="Whether any variable bears on risk.")
     ] = "planted",
-    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same table.")] = 0,
-    force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
+    seed: TableSeed = 0,
+    force: Force = False,
 ) -> None:
     """Write a synthetic malaria cohort of two villages, one row per person and trimester."""
     from relspace_cli.reports.files import publish_synthetic

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from relspace_cli.commands.boundary import error_boundary
+from relspace_cli.commands.options import Force, TableSeed
 from relspace_cli.errors import UserError
 
 MAX_READINGS = 50_000_000
@@ -23,8 +24,8 @@ def command(
         int, typer.Option(min=1, max=100, help="Sites, which differ in antigens and in groups.")
     ] = 1,
     raw: Annotated[bool, typer.Option("--raw", help="Write intensities, not 0 and 1.")] = False,
-    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same table.")] = 0,
-    force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
+    seed: TableSeed = 0,
+    force: Force = False,
 ) -> None:
     """Write a synthetic serology panel of three clinical groups, one row per sample."""
     from relspace_cli.reports.files import csv_bytes, publish_synthetic

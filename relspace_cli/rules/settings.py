@@ -37,14 +37,18 @@ def check_constraints(settings: RulesConfig, variables: Variables) -> None:
         )
 
 
+def check_both_classes(events: np.ndarray) -> None:
+    if events.all() or not events.any():
+        raise UserError(
+            f"the outcome has only one class in the {len(events):,} learning rows. "
+            "Lower split.validation_fraction, or choose another split.learn_cohort."
+        )
+
+
 def make_objective(settings: RulesConfig, layout: Layout, events: np.ndarray) -> Objective:
     """`min_lift: auto` needs a search, and is 1 here."""
     rows, subjects = len(events), layout.subjects.max() + 1
-    if events.all() or not events.any():
-        raise UserError(
-            f"the outcome has only one class in the {rows:,} learning rows. "
-            "Lower split.validation_fraction, or choose another split.learn_cohort."
-        )
+    check_both_classes(events)
     min_size = _min_size(settings.min_size, rows)
     if min_size >= rows:
         raise UserError(
