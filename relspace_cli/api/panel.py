@@ -1,6 +1,7 @@
 """Antigen selection, encoding and relational classification as scikit-learn estimators."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
 
 from relspace_cli.api import inputs
 from relspace_cli.applying.classifier import classify
@@ -239,8 +241,10 @@ class RelationalClassifier(ClassifierMixin, _PanelEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's group. A missing reading takes its antigen's commoner call."""
-        calls = self._calls(X)
-        return self.classes_[classify(self._classifier, calls, inputs.runner_of(self.n_jobs))]
+        calls, runner = self._calls(X), inputs.runner_of(self.n_jobs)
+        # Otherwise each task of all-pairs would ask BLAS for every core.
+        with threadpool_limits(1) if runner.jobs > 1 else nullcontext():
+            return self.classes_[classify(self._classifier, calls, runner)]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -8,6 +8,7 @@ from typing import Any
 
 import joblib
 import numpy as np
+import pyarrow
 
 from relspace_cli.applying.rules import apply_rules
 from relspace_cli.commands.experiment import Experiment
@@ -78,6 +79,7 @@ def locate(
 
 
 def predict(located: Located, request: Request) -> None:
+    pyarrow.set_cpu_count(located.runner.jobs)
     path = located.model
     if path is None:
         assert located.config

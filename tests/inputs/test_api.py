@@ -11,10 +11,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from relspace_cli import AntigenSelector, CodeEncoder, RelationalClassifier, RuleMiner
 from relspace_cli.config.panel import AntigensConfig, RelationalConfig
 from relspace_cli.config.rules import RulesConfig
+from relspace_cli.relational.all_pairs import AllPairs
 from tests.inputs.conftest import cohort, panel
 
 PANEL_ESTIMATORS = [AntigenSelector, CodeEncoder, RelationalClassifier]
@@ -199,3 +201,18 @@ def test_the_examples_of_the_manual_run(monkeypatch):
     for example in examples:
         exec(example, scope := {})
         assert scope["scores"].mean() > 0.4
+
+
+def test_a_classifier_on_two_cores_gives_blas_no_threads_of_its_own(monkeypatch):
+    X, y = panel_xy()
+    model = RelationalClassifier(method="all-pairs").fit(X, y)
+    alone, threads, similarity = model.predict(X), set(), AllPairs.similarity
+
+    def watched(self, calls):
+        threads.update(pool["num_threads"] for pool in threadpool_info())
+        return similarity(self, calls)
+
+    monkeypatch.setattr(AllPairs, "similarity", watched)
+    with threadpool_limits(2):
+        assert (model.set_params(n_jobs=2).predict(X) == alone).all()
+    assert threads == {1}
