@@ -112,7 +112,7 @@ class RuleMiner(ClassifierMixin, TransformerMixin, BaseEstimator):
             warn(f"A rule needs {AUTO_SIZE_FLOOR} rows, so {len(frame)} give none. Set min_size.")
         else:
             seed, runner = inputs.seed_of(self.random_state), inputs.runner_of(self.n_jobs)
-            self.rules_ = mine(study, events, settings, seed, runner).rules
+            self.rules_ = mine(study, events, settings, seed, runner, graph=False).rules
         self.findings_ = [rule for rule in self.rules_ if (rule.p_search or 0) <= self.alpha]
         used = {part.variable for mined in self.rules_ for part in mined.rule.conditions}
         self._learned = {name: study.variables[name].take(np.arange(0)) for name in sorted(used)}

@@ -54,18 +54,18 @@ class Trial:
 
 
 def check_chance(
-    trial: Trial, permutations: int, runner: Runner, until: Callable[[], bool]
+    trial: Trial, permutations: int, runner: Runner, until: Callable[[], bool], graph: bool = True
 ) -> Chance:
     numbers = range(permutations)
     null_z = list(runner.stream(best_z, trial, numbers, "Shuffling outcomes", until=until))
-    graph = [REAL, *numbers[:SIGNAL_SHUFFLES]]
-    purities = list(runner.stream(_best_purities, trial, graph, "Signal intensity", until=until))
+    drawn = [REAL, *numbers[:SIGNAL_SHUFFLES]] if graph else []
+    purities = list(runner.stream(_best_purities, trial, drawn, "Signal intensity", until=until))
     signal = []
     if len(purities) > 1:
         real, *shuffled = purities
         columns = (real, np.median(shuffled, axis=0), np.max(shuffled, axis=0))
         signal = list(map(SignalPoint, signal_sizes(trial.objective), *columns))
-    complete = len(null_z) == permutations and len(purities) == len(graph)
+    complete = len(null_z) == permutations and len(purities) == len(drawn)
     return Chance(best_z(trial, REAL), null_z, signal, complete)
 
 

@@ -75,8 +75,14 @@ def prepare(
 
 
 def mine(
-    learning: Study, events: np.ndarray, settings: RulesConfig, seed: int, runner: Runner
+    learning: Study,
+    events: np.ndarray,
+    settings: RulesConfig,
+    seed: int,
+    runner: Runner,
+    graph: bool = True,
 ) -> Mining:
+    """`graph` asks for the signal intensity graph, a third of the check against chance."""
     layout, search = prepare(learning, events, settings, seed)
     objective = search.objective
     local_optima = None
@@ -103,7 +109,7 @@ def mine(
         shuffler = OutcomeShuffler(learning.subjects, learning.cohort.codes)
         trial = Trial(layout, events, shuffler, objective, seed)
         until = Deadline(settings.time_limit).passed
-        chance = check_chance(trial, settings.permutations, runner, until)
+        chance = check_chance(trial, settings.permutations, runner, until, graph)
         complete &= chance.complete
     rules, coverage = _measure(found, learning, events, objective, chance)
     return Mining(
