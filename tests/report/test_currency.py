@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from relspace_cli import __version__
 from tests.evidence.tables import cohort_table
 from tests.report.pages import sections, source
 
@@ -47,6 +48,16 @@ def test_a_validation_of_replaced_rules_is_left_out(copied):
     assert "the rules that it tested have since been replaced" in page["verdict"]
     assert "rules" in page
     assert "cards" not in page
+
+
+def test_results_of_an_earlier_version_stay_and_those_of_a_newer_format_do_not(copied):
+    for name, change in (("rules.json", {"version": "0.0.9"}), ("validation.json", {"format": 2})):
+        (copied.out / name).write_text(json.dumps(copied.result(name) | change))
+    copied.run("screen-variables", "study.yaml", "--set", "screen.signal_intensity=false", *HERE)
+    page = sections(copied.out)
+    assert "rules" in page
+    assert f"relspace 0.0.9 and {__version__}" in page["methods"]
+    assert page["verdict"].count("a newer version of relspace wrote it") == 1
 
 
 def test_damaged_results_are_left_out_and_partial_ones_are_not_read(copied):

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from relspace_cli.reports.files import FORMAT
+
 Document = Mapping[str, Any]
 Documents = Mapping[str, Document]
 
@@ -43,7 +45,7 @@ class Results:
 
 
 def gather(folder: Path, current: Document) -> Results:
-    """The results that the current data and config would give again."""
+    """The results that come from the current data and config."""
     results, stored = Results(folder, current), {}
     for name in sorted(SOURCES, key=lambda name: name != "rules"):  # a validation is checked by it
         path = folder / f"{name}.json"
@@ -66,8 +68,8 @@ def gather(folder: Path, current: Document) -> Results:
 
 
 def _difference(stored: Document, current: Document, sections: tuple[str, ...]) -> str | None:
-    if stored["version"] != current["version"]:
-        return "another version of relspace wrote it"
+    if stored["format"] > FORMAT:
+        return "a newer version of relspace wrote it"
     then, now = stored["config"], current["config"]
     changed = ["seed"] * (then["seed"] != now["seed"]) + [
         f"{section}.{key}"

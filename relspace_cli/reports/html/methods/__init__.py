@@ -19,9 +19,10 @@ def paragraphs(documents: Documents, synthetic: bool) -> list[str]:
 def _data(documents: Documents, synthetic: bool) -> Iterator[str]:
     document = next(iter(documents.values()))
     config, data = document["config"], document["config"]["data"]
+    versions = listed(sorted({each["version"] for each in documents.values()}))
     yield (
         f"{'Synthetic data' if synthetic else 'Data'} ({counted(document['table_rows'], 'row')}) "
-        f"were analysed with relspace {document['version']}, with random seed {config['seed']}."
+        f"were analysed with relspace {versions}, with random seed {config['seed']}."
     )
     if data["subject"]:
         yield f"Subjects were identified by the column {data['subject']}."
