@@ -46,12 +46,12 @@ bench: $(READY) $(PEERS)/.installed
 	$(BIN)/python -m benchmarks.rules_speed $(DATA) --peers $(PEERS)/bin/python
 	$(BIN)/python -m benchmarks.rules_exact $(DATA) --peers $(PEERS)/bin/python
 	$(BIN)/python -m benchmarks.panel_speed $(DATA)
-	$(BIN)/python -m benchmarks.panel_accuracy $(DATA)
+	$(BIN)/python -m benchmarks.every_command --peers $(PEERS)/bin/python
+	$(BIN)/python -m benchmarks.panel_accuracy $(DATA) --seed 0
+	$(BIN)/python -m benchmarks.panel_accuracy $(DATA) --seed 1
 	$(BIN)/python -m benchmarks.input_speed
 	$(BIN)/python -m benchmarks.more_cores
 
 calibration: $(READY) $(PEERS)/.installed
 	$(BIN)/python -m benchmarks.calibration --peers $(PEERS)/bin/python
-	$(BIN)/python -m benchmarks.panel_calibration --designs plain cohorts
-	$(BIN)/python -m benchmarks.panel_calibration --designs repeated uneven --shuffles 19
-	$(BIN)/python -m benchmarks.panel_calibration --designs planted --panels 20
+	$(BIN)/python -m benchmarks.panel_calibration

@@ -1,4 +1,4 @@
-"""Time and memory of reading a large table, of `init`, of `predict`, and of the estimators.
+"""Time and memory of reading a large table, of `init` and of `predict`.
 
 Run as `python -m benchmarks.input_speed [--rows N]`.
 """
@@ -8,10 +8,7 @@ import gzip
 import sys
 import tempfile
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from pathlib import Path
-from timeit import timeit
 
 import numpy as np
 import pyarrow as pa
@@ -110,43 +107,18 @@ def timings(folder: Path, repeats: int) -> Iterator[list[str]]:
             yield row(f"predict {table} with {method}", table, *RELSPACE, *predict)
 
 
-def estimator_timings(rows: int) -> Iterator[list[str]]:
-    """Learn from a small frame, and answer for a large one. Imports and loading are not timed."""
-    from relspace_cli import AntigenSelector, CodeEncoder, RelationalClassifier, RuleMiner
-
-    cohorts = [cohort(n).drop(["person"]).to_pandas() for n in (5000, rows)]
-    panels = [panel(n).to_pandas() for n in (300, rows)]
-    for estimator, outcome, (small, large) in (
-        (RuleMiner(), "event", cohorts),
-        (AntigenSelector(), "group", panels),
-        (CodeEncoder(), "group", panels),
-        (RelationalClassifier(), "group", panels),
-        (RelationalClassifier(method="all-pairs"), "group", panels),
-    ):
-        fit = partial(estimator.fit, small.drop(columns=outcome), small[outcome])
-        answer = partial(getattr(fit(), "predict", None) or estimator.transform, large)
-        seconds = (timeit(task, number=1) for task in (fit, answer))
-        yield [f"`{estimator}`", f"{len(small):,}", *(f"{each:.2f}" for each in seconds)]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name, ProcessPoolExecutor(1) as pool:
-        # In a process of its own, or its peak memory would be counted for each command.
-        pool.submit(write_tables, Path(name), arguments.rows).result()
+    with tempfile.TemporaryDirectory() as name:
+        write_tables(Path(name), arguments.rows)
         print_table(
             f"Input: {arguments.rows:,} rows of {COLUMNS} columns",
             ("Task", "File, MB", "Seconds", "Peak memory, MB"),
             timings(Path(name), arguments.repeats),
         )
-    print_table(
-        "Estimators, on one core",
-        ("Estimator", "Learning rows", "`fit`, seconds", f"{arguments.rows:,} new rows, seconds"),
-        estimator_timings(arguments.rows),
-    )
 
 
 if __name__ == "__main__":

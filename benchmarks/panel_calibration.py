@@ -1,6 +1,6 @@
 """False findings on noise panels, and planted effects found.
 
-    python -m benchmarks.panel_calibration [--panels 200] [--designs NAME...] [--method NAME]
+    python -m benchmarks.panel_calibration [--designs NAME...] [--methods NAME...]
 
 Panels go through the pipeline of `relational-classify` and the test of `select-antigens`.
 """
@@ -31,6 +31,9 @@ DESIGNS = {
     "uneven": {"planted": False, "samples": 10},  # thinned below
     "planted": {"planted": True},
 }
+SHUFFLES = {"repeated": 19, "uneven": 19}  # of the classifier; the other designs get 99
+PANELS = {"planted": 20}  # the other designs get 200
+METHODS = ("sorted-pairs", "all-pairs")
 ANTIGEN_SHUFFLES = 199
 HEADER = [
     "Design",
@@ -44,8 +47,9 @@ HEADER = [
 ]
 
 
-def trial(shared: tuple[str, str, int], seed: int) -> list[float]:
-    name, method, shuffles = shared
+def trial(shared: tuple[str, str], seed: int) -> list[float]:
+    name, method = shared
+    shuffles = SHUFFLES.get(name, 99)
     made = simulate_panel(seed=seed, **DESIGNS[name])
     keep = np.ones(len(made.groups), bool)
     if name == "uneven":  # 15 subjects of one group keep all their rows, and the other groups one
@@ -95,20 +99,17 @@ def summary(name: str, results: list[list[float]]) -> list[object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--panels", type=int, default=200)
     parser.add_argument("--designs", nargs="+", choices=DESIGNS, default=list(DESIGNS))
-    parser.add_argument("--method", choices=["sorted-pairs", "all-pairs"], default="sorted-pairs")
-    parser.add_argument("--shuffles", type=int, choices=[19, 39, 99, 199], default=99)
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     given = parser.parse_args()
-    runner, seeds = Runner(given.jobs), range(given.panels)
-    rows = (
-        summary(
-            name, runner.map(trial, (name, given.method, given.shuffles), seeds, processes=True)
+    runner = Runner(given.jobs)
+    for method in given.methods:
+        rows = (
+            summary(x, runner.map(trial, (x, method), range(PANELS.get(x, 200)), processes=True))
+            for x in given.designs
         )
-        for name in given.designs
-    )
-    print_table(f"Synthetic panels, {given.method}", HEADER, rows)
+        print_table(f"Synthetic panels, {method}", HEADER, rows)
 
 
 if __name__ == "__main__":

@@ -1,15 +1,13 @@
 """The speed of the panel commands, on 2 cores and with compiled code in place.
 
-    python -m benchmarks.panel_speed DATA_FOLDER [--parts score commands search scale large inner]
-
-The part `search7`, an exhaustive search of 7 antigens, takes long and runs only when named.
+python -m benchmarks.panel_speed DATA_FOLDER [--parts PART...]
 """
 
 import argparse
-import itertools
 import tempfile
 import timeit
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +16,7 @@ import numpy as np
 from benchmarks.measure import print_table
 from benchmarks.panel_studies import real_panels, run, simulated
 from relspace_cli.relational.codes import Tally
-from relspace_cli.relational.search import best_endings, count_spaces
 from relspace_cli.relational.space import leave_one_out, rank_codes
-from relspace_cli.runtime.tasks import Runner
-from relspace_cli.simulate.panel import simulate_panel
 
 JOBS = 2
 HEADER = ["Panel", "Run", "Seconds", "Peak MB", "Shuffles"]
@@ -42,20 +37,6 @@ def scores() -> Iterator[list[object]]:
 
         seconds = np.median(timeit.repeat(score_each, number=1, repeat=3)) / 200
         yield [f"{len(groups):,}", f"{positive:.0%}", len(tally.patterns), f"{seconds * 1000:.2f}"]
-
-
-def projected_search() -> list[object]:
-    """Every 40th of the exhaustive search's tasks, each of which is one first code."""
-    made = simulate_panel()
-    planted = [made.antigens.index(name) for name in made.truth["added_log_odds"]]
-    tally = Tally.of(made.readings[:, planted] > 0, made.groups, 3)
-    orders = rank_codes(tally.patterns, list(itertools.permutations(range(7))))
-    heads = [(first,) for first in range(20, 5040, 40)]
-    seconds = timeit.timeit(
-        lambda: Runner(JOBS).map(best_endings, (tally, orders, 3), heads), number=1
-    )
-    spaces = sum(5040 - first for (first,) in heads)
-    return [f"{spaces:,}", f"{seconds:.1f}", f"{seconds / spaces * count_spaces(7, 2) / 60:.0f}"]
 
 
 def timed(work: Path, name: str, data: dict, command: str, **relational: Any) -> list[object]:
@@ -90,9 +71,10 @@ def scale(_folder: Path, work: Path) -> Iterator[list[object]]:
 
 
 def large(_folder: Path, work: Path) -> Iterator[list[object]]:
-    data = simulated(work, "--subjects", 10_000, "--antigens", 1000, "--seed", 8)
-    yield timed(work, "10,000 × 1,000", data, "select-antigens")
-    yield timed(work, "10,000 × 1,000", data, CLASSIFY)
+    for name, raw in (("10,000 × 1,000", ()), ("The same as raw readings", ("--raw",))):
+        data = simulated(work, "--subjects", 10_000, "--antigens", 1000, "--seed", 8, *raw)
+        for command in ("select-antigens", CLASSIFY):
+            yield timed(work, name, data, command)
 
 
 def inner(_folder: Path, work: Path) -> Iterator[list[object]]:
@@ -101,14 +83,12 @@ def inner(_folder: Path, work: Path) -> Iterator[list[object]]:
 
 
 def main() -> None:
-    parts = {"commands": commands, "search": search, "scale": scale, "large": large, "inner": inner}
+    parts = {part.__name__: part for part in (commands, search, scale, large, inner)}
+    parts["search7"] = partial(search, antigens=7)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument(
-        "--parts", nargs="+", choices=["score", *parts, "search7"], default=["score", *parts]
-    )
+    parser.add_argument("--parts", nargs="+", choices=["score", *parts], default=["score", *parts])
     given = parser.parse_args()
-    parts["search7"] = lambda folder, work: search(folder, work, 7)
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
         warm = {"data": simulated(work, "--raw"), "relational": {"folds": 2, "permutations": 0}}
@@ -117,8 +97,6 @@ def main() -> None:
             if part == "score":
                 header = ["Subjects", "Positive", "Distinct patterns", "ms"]
                 print_table("One leave-one-out score, 7 antigens, one core", header, scores())
-                header = ["Spaces", "Seconds", "Projected minutes for all"]
-                print_table("A sample of the search of 7 antigens", header, [projected_search()])
             else:
                 print_table(part, HEADER, parts[part](given.folder, work))
 

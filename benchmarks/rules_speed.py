@@ -1,17 +1,22 @@
-"""The time and memory of `mine-rules`: at the paper's size, at start-up, and at scale."""
+"""The time and memory of the rule commands: at the paper's size, at start-up, and at scale."""
 
 import os
 import statistics
 import time
+import timeit
 from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import yaml
 
 from benchmarks.measure import RELSPACE, Run, measure, print_table
 from benchmarks.rules_setup import Bench, open_bench
 from relspace_cli.commands.cohort import Cohort
 from relspace_cli.commands.experiment import Experiment
+from relspace_cli.reports.html.page import report_bytes
 from relspace_cli.rules.hypercube import hypercube
 from relspace_cli.rules.mining import mine, prepare
 from relspace_cli.runtime.tasks import Runner
@@ -63,17 +68,40 @@ def scale(bench: Bench) -> Iterator[Row]:
         run, result = bench.mine(bench.paper_config(NO_CHECKS, rows))
         events = result["parts"]["learning"]["events"]
         yield row(f"{rows:,} rows; {result['seeds']:,} of {events:,} events as seeds", run)
-    config = bench.paper_config(NO_CHECKS)
-    path = bench.folder / "cohort-12000.csv"
-    table = pd.read_csv(path)
+    yield row("12,000 rows, 1,000 variables", bench.mine(widened(bench, 12_000))[0])
+
+
+def widened(bench: Bench, rows: int) -> Path:
+    """A config for the synthetic cohort with noise added, up to 1,000 variables."""
+    config = yaml.safe_load(bench.paper_config(NO_CHECKS, rows).read_text())["data"]
+    table = pd.read_csv(bench.folder / config.pop("path"))
     noise = np.random.default_rng(0).normal(size=(len(table), 1000 - 34)).round(2)
-    table.join(pd.DataFrame(noise).add_prefix("noise_")).to_csv(path, index=False)
-    yield row("12,000 rows, 1,000 variables", bench.mine(config)[0])
-    path.unlink()
+    wide = table.join(pd.DataFrame(noise).add_prefix("noise_"))
+    wide.to_csv(bench.folder / "wide.csv", index=False)
+    return bench.config("wide", NO_CHECKS, **config)
+
+
+def evidence(bench: Bench) -> Iterator[Row]:
+    """With half of the subjects held out, so 24,000 rows are the paper's size."""
+    cases = {
+        "24,000 rows": lambda: bench.paper_config(NO_CHECKS, 24_000),
+        "1,000,000 rows": lambda: bench.paper_config(NO_CHECKS, 1_000_000),
+        "24,000 rows, 1,000 variables": lambda: widened(bench, 24_000),
+    }
+    out, halved = bench.folder / "results", ("--set", "split.validation_fraction=0.5")
+    for case, write_config in cases.items():
+        config = write_config()
+        _, mined = bench.mine(config, *halved)
+        for command in ("screen-variables", "validate-rules"):
+            yield row(
+                f"`{command}`, {case}", measure([*RELSPACE, command, config, "--out", out, *halved])
+            )
+        seconds = timeit.timeit(partial(report_bytes, out, "study", mined), number=1)
+        yield f"The report of all three, {case}", f"{seconds:.2f} s", ""
 
 
 if __name__ == "__main__":
     with open_bench(__doc__) as bench:
-        parts = {part.__name__: part for part in (paper, first_run, cores, scale)}
+        parts = {part.__name__: part for part in (paper, first_run, cores, scale, evidence)}
         rows = (line for name in bench.wanted(tuple(parts)) for line in parts[name](bench))
         print_table("Mining a synthetic cohort", ("Case", "Time", "Peak memory"), rows)
