@@ -1,6 +1,6 @@
 """Relational-space classification and HyperCube rule mining."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _ESTIMATORS = ("AntigenSelector", "CodeEncoder", "RelationalClassifier", "RuleMiner")
 
