@@ -13,7 +13,8 @@ from relspace_cli.rules.kernels.conditions import Scratch
 from relspace_cli.rules.kernels.evolution import Breeding, Population, evolve
 from relspace_cli.rules.kernels.grid import AXIS, EMPTY
 from relspace_cli.rules.kernels.seeding import sow
-from relspace_cli.rules.layout import bitsets
+from relspace_cli.rules.kernels.sweeping import BATCH
+from relspace_cli.rules.layout import SWEPT_CUTS, bitsets
 from relspace_cli.rules.search import Search
 from relspace_cli.runtime.seeds import generator
 from relspace_cli.runtime.tasks import Runner
@@ -124,6 +125,8 @@ def _evolve(
         choice=spare[0, 0].copy(),
         spare=spare,
         seen=np.empty(search.subject_count, dtype=bool),
+        batch=np.empty(BATCH, dtype=np.int64),
+        swept=np.empty((2, SWEPT_CUTS, search.grid.bins.shape[1]), dtype=np.uint16),
     )
     anchors = np.full(len(boxes), EMPTY) if anchors is None else anchors
     population = Population(boxes.copy(), anchors, np.empty(len(boxes)))

@@ -17,6 +17,8 @@ from relspace_cli.rules.kernels.grid import (
 
 # The quantiles whose cuts the genetic search tries first. Small rules sit in the tails.
 COARSE = np.array([2, 4, 7, 11, 16, 22, 30, 40, 50, 60, 70, 78, 84, 89, 93, 96, 98]) / 100
+SWEPT_CUTS = len(COARSE) + 2  # the stored cuts of a long axis, its ends included
+SWEPT_AXES, SWEPT_BYTES = 100, 8_000_000  # bitsets on fewer axes, or smaller ones, are quicker
 _LINE = 8  # words in a cache line; loads that straddle two lines are a third slower
 
 
@@ -44,6 +46,8 @@ class Layout:
         self._axes["nominal"] = [axis.nominal for axis in axes]
         self._axes["positions"] = [axis.positions for axis in axes]
         self._axes["first_cut"][1:] = np.cumsum(self._axes["positions"] + 1)[:-1]
+        wide = len(axes) >= SWEPT_AXES and len(self._stored_cut) * len(subjects) > 8 * SWEPT_BYTES
+        self._bins = _bins(axes, stored, wide and quantiles is COARSE)
 
     def rows_of(self, box: np.ndarray) -> np.ndarray:
         inside = np.ones(len(self.subjects), dtype=bool)
@@ -63,8 +67,8 @@ class Layout:
         occupied[bits] = True
         everyone = bitsets(1, words)[0]
         everyone[:] = np.packbits(occupied, bitorder="little").view("<u8")
-        subject = np.zeros(64 * words, dtype=np.int32)
-        subject[bits] = self.subjects[rows]
+        row, subject = np.zeros((2, 64 * words), dtype=np.int32)
+        row[bits], subject[bits] = rows, self.subjects[rows]
         grid = Grid(
             axes=self._axes,
             cuts=self._cuts.copy(),
@@ -74,6 +78,8 @@ class Layout:
             below=bitsets(len(self._stored_cut), words),
             everyone=everyone,
             subject=subject,
+            row=row,
+            bins=self._bins,
             event_words=event_words,
         )
         fill_grid(grid, self._positions, rows, bits)
@@ -112,3 +118,12 @@ def _stored_cuts(axis: Axis, quantiles: np.ndarray) -> np.ndarray:
         stored[allowed[np.where(nearer, under, above)]] = True
     stored[[0, -1]] = True
     return stored
+
+
+def _bins(axes: Sequence[Axis], stored: Sequence[np.ndarray], wanted: bool) -> np.ndarray:
+    """`Grid.bins`, padded to whole vectors."""
+    width = -(-len(axes) // 64) * 64 * wanted
+    bins = np.full((width, len(axes[0].position) + 1), SWEPT_CUTS, dtype=np.uint8)
+    for row, axis, cuts in zip(bins, axes, stored, strict=False):
+        row[:-1] = (np.cumsum(cuts) - 1).clip(max=SWEPT_CUTS)[axis.position]
+    return np.ascontiguousarray(bins.T)

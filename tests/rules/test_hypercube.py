@@ -1,11 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from relspace_cli.config.rules import RulesConfig
 from relspace_cli.rules.axes import make_axes
 from relspace_cli.rules.describing import shortest
-from relspace_cli.rules.hypercube import hypercube
-from relspace_cli.rules.layout import Layout, bitsets_of, count_rows
+from relspace_cli.rules.hypercube import hypercube, quick_search
+from relspace_cli.rules.layout import SWEPT_AXES, Layout, bitsets_of, count_rows
 from relspace_cli.rules.minimizing import greedy_cover
 from relspace_cli.rules.mining import mine, prepare
 from relspace_cli.rules.objective import FEASIBLE
@@ -38,6 +40,26 @@ def test_bitsets_select_the_same_rows_as_comparisons(seed):
     found, sizes = count_rows(grid, bitsets_of(grid, boxes))
     assert sizes.tolist() == inside.sum(1).tolist()
     assert found.tolist() == (inside & events).sum(1).tolist()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_sweeping_a_wide_table_finds_the_same_boxes_as_its_bitsets(seed, monkeypatch):
+    monkeypatch.setattr("relspace_cli.rules.layout.SWEPT_BYTES", 0)
+    rng = np.random.default_rng(seed)
+    study, events = random_study(rng, 600, variables=SWEPT_AXES + 10, values=60)
+    many = Column("many", "nominal", rng.integers(30, size=600) * 1.0, tuple(map(str, range(30))))
+    study.variables["many"] = many  # more levels than a sweep counts
+    events |= many.values == 27
+    settings = quick(missingness=bool(seed % 2), objective=("z", "lift")[seed // 4], min_size=10)
+    layout, search = prepare(study, events, settings, seed)
+    grid = layout.grid(events, rng.random(600) < 0.9)
+    assert grid.bins.size
+    swept, plain = (
+        quick_search(replace(search, grid=each))
+        for each in (grid, grid._replace(bins=np.empty((0, 0), np.uint8)))
+    )
+    assert swept.scores.tolist() == plain.scores.tolist()
+    assert (swept.boxes == plain.boxes).all()
 
 
 @pytest.mark.parametrize("seed", range(40))

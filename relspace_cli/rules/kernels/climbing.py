@@ -5,6 +5,7 @@ import numpy as np
 from relspace_cli.rules.kernels.conditions import Scratch, Wish, best_condition
 from relspace_cli.rules.kernels.grid import AXIS, EMPTY, Grid, copy, has_subjects, select, tally
 from relspace_cli.rules.kernels.scoring import INVALID, Goal, score
+from relspace_cli.rules.kernels.sweeping import sweep
 from relspace_cli.runtime.compiling import step
 
 
@@ -54,6 +55,8 @@ def _choose(
     if droppable and score(goal, events, events + others) >= best:
         best = score(goal, events, events + others)
         scratch.choice[AXIS] = EMPTY
+    swept = wish.any_axis and not (wish.fine or required)
+    swept = swept and sweep(grid, scratch.rows, events + others, scratch.batch, scratch.swept)
     for axis in range(len(grid.axes)):
         if required:
             allowed = grid.axes[axis].variable == goal.required[slot]
@@ -62,7 +65,7 @@ def _choose(
             for variable in goal.required:
                 allowed &= grid.axes[axis].variable != variable
         if allowed:
-            best = best_condition(grid, goal, scratch, axis, wish, best)
+            best = best_condition(grid, goal, scratch, axis, wish, best, swept)
     return best
 
 

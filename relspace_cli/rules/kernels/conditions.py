@@ -30,6 +30,8 @@ class Scratch(NamedTuple):
     choice: np.ndarray  # the best condition so far
     spare: np.ndarray  # [2, slot, :]: boxes
     seen: np.ndarray  # [subject]
+    batch: np.ndarray  # room for `sweep`
+    swept: np.ndarray  # what it counted
 
 
 class Wish(NamedTuple):
@@ -43,7 +45,7 @@ class Wish(NamedTuple):
 
 @step
 def best_condition(
-    grid: Grid, goal: Goal, scratch: Scratch, axis: int, wish: Wish, best: float
+    grid: Grid, goal: Goal, scratch: Scratch, axis: int, wish: Wish, best: float, swept: bool
 ) -> float:
     """If a condition on this axis beats `best` on `scratch.rows`, put it in `scratch.choice`."""
     positions = grid.axes[axis].positions
@@ -56,9 +58,12 @@ def best_condition(
     else:
         count = last - first + 1
         for i in range(count):
-            events, others = tally(grid, scratch.rows, grid.below[first + i]) if i else (0, 0)
-            scratch.below[i, CUT] = grid.stored_cut[first + i]
-            scratch.below[i, EVENTS], scratch.below[i, OTHERS] = events, others
+            below = scratch.below[i]
+            below[CUT], below[EVENTS], below[OTHERS] = grid.stored_cut[first + i], 0, 0
+            if swept and i < scratch.swept.shape[1]:
+                below[EVENTS], below[OTHERS] = scratch.swept[0, i, axis], scratch.swept[1, i, axis]
+            elif i:
+                below[EVENTS], below[OTHERS] = tally(grid, scratch.rows, grid.below[first + i])
     if grid.axes[axis].nominal:
         found = _best_levels(goal, scratch, positions, anchor, wish.min_size, best)
     else:

@@ -50,6 +50,10 @@ class Grid(NamedTuple):
     below: np.ndarray  # [stored cut, word]: the rows below it. Only some cuts are stored
     everyone: np.ndarray  # the bits that stand for a row
     subject: np.ndarray  # [bit]
+    row: np.ndarray  # [bit]
+    # [row, axis]: which of the axis's stored cuts is the last at or below the row. A further row
+    # lies above every cut. It has no columns unless the table is large and wide.
+    bins: np.ndarray
     event_words: int
 
 
