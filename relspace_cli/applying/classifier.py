@@ -14,9 +14,7 @@ def classify(classifier: SortedPairs | AllPairs, calls: np.ndarray, runner: Runn
     """Each row's group. It depends on that row's calls alone."""
     patterns, which = distinct_rows(calls)
     blocks = [patterns[start : start + _BLOCK] for start in range(0, len(patterns), _BLOCK)]
-    first = classifier.predict(blocks[0])  # alone, since it settles what the others share
-    rest = runner.map(_predict, classifier, blocks[1:])
-    return np.concatenate([first, *rest])[which]
+    return np.concatenate(runner.map(_predict, classifier, blocks))[which]
 
 
 def _predict(classifier: SortedPairs | AllPairs, patterns: np.ndarray) -> np.ndarray:

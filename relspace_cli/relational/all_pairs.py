@@ -7,9 +7,6 @@ proportion to the squared gap between that group's label and the one that the pa
 solve answers for every new subject.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 
 from relspace_cli.relational.codes import Tally
@@ -18,11 +15,24 @@ from relspace_cli.runtime.tasks import Runner
 RIDGE = 0.5
 MAX_EXACT = 1500  # distinct patterns; with more, similarities go through landmarks (Nyström)
 LANDMARKS = 750
+_BLOCK = 1024  # patterns at a time, so that their similarities stay in the cache
 
 
-@dataclass(frozen=True, eq=False)
 class AllPairs:
-    tally: Tally
+    """Everything is worked out at once: Python 3.11 would let only one thread at a time into a
+    cached property, whichever model it belonged to."""
+
+    def __init__(self, tally: Tally) -> None:
+        self.tally = tally
+        self.row_weights = _row_weights(tally)
+        self._mass = tally.counts.T * self.row_weights
+        self._relevance = _relevance(tally)
+        self._landmarks = tally.patterns[_landmarks(self._mass)]
+        # [antigen, landmark]: what a positive call adds to the exponent; last, where it starts.
+        half = self._relevance / 2
+        changes = np.where(self._landmarks, half, -half)
+        self._exponents = np.column_stack([changes, -(self._landmarks @ half)]).T
+        self._coefficients = self._solve(self._mass / self._mass.sum(axis=1, keepdims=True))
 
     def predict(self, calls: np.ndarray) -> np.ndarray:
         return self._strongest(self.similarity(calls) @ self._coefficients)
@@ -46,56 +56,46 @@ class AllPairs:
         result += 1
         return result
 
-    @cached_property
-    def _exponents(self) -> np.ndarray:
-        """[antigen, landmark]: what a positive call adds to the exponent; last, where it starts."""
-        landmarks, half = self.tally.patterns[self._landmarks], self._relevance / 2
-        return np.column_stack([np.where(landmarks, half, -half), -(landmarks @ half)]).T
-
-    @cached_property
-    def row_weights(self) -> np.ndarray:
-        """By group. Each group weighs the same, and small groups leave less weight in all."""
-        sizes = self.tally.counts.sum(axis=1)
-        inverse = (sizes > 0) / np.maximum(sizes, 1)
-        return inverse / inverse[sizes > 0].mean()
-
-    @cached_property
-    def _mass(self) -> np.ndarray:
-        return self.tally.counts.T * self.row_weights
-
-    @cached_property
-    def _relevance(self) -> np.ndarray:
-        """What a difference in each antigen adds to a distance. The mean distance is 1."""
-        counts = self.tally.counts[self.row_weights > 0]
-        means = (counts / counts.sum(axis=1, keepdims=True)) @ self.tally.patterns
-        separation = means.var(axis=0) / ((means * (1 - means)).mean(axis=0) + 0.02)
-        relevance = separation + separation.mean() / 10 + 1e-9
-        overall = means.mean(axis=0)
-        return relevance / max(relevance @ (2 * overall * (1 - overall)), 1e-9)
-
-    @cached_property
-    def _landmarks(self) -> np.ndarray:
-        """Every pattern; or those at even steps of the weight, which favours small groups."""
-        if len(self._mass) <= MAX_EXACT:
-            return np.arange(len(self._mass))
-        running = np.cumsum(self._mass.sum(axis=1))
-        return np.unique(np.searchsorted(running, np.linspace(0, running[-1], LANDMARKS)))
-
-    @cached_property
-    def _coefficients(self) -> np.ndarray:
-        return self._solve(self._mass / self._mass.sum(axis=1, keepdims=True))
-
     def _solve(self, labels: np.ndarray | None = None) -> np.ndarray:
         """The landmarks' coefficients for [pattern, group] labels; or the map that gives them."""
-        similarity, mass = self.similarity(self.tally.patterns), self._mass.sum(axis=1)
-        if len(self._landmarks) == len(mass):
-            similarity[np.diag_indices_from(similarity)] += RIDGE / mass
-            return np.linalg.solve(similarity, np.eye(len(mass)) if labels is None else labels)
-        penalty = RIDGE * similarity[self._landmarks] + 1e-6 * np.eye(len(self._landmarks))
-        root = np.sqrt(mass)[:, None]
-        similarity *= root  # a matrix times its own transpose is half the work of another product
-        right = (similarity * root).T if labels is None else ((labels * root).T @ similarity).T
-        return np.linalg.solve(similarity.T @ similarity + penalty, right)
+        system, mass = self.similarity(self._landmarks), self._mass.sum(axis=1)
+        if len(system) == len(mass):
+            system[np.diag_indices_from(system)] += RIDGE / mass
+            return np.linalg.solve(system, np.eye(len(mass)) if labels is None else labels)
+        system, rights = RIDGE * system + 1e-6 * np.eye(len(system)), []
+        for start in range(0, len(mass), _BLOCK):
+            rows = slice(start, start + _BLOCK)
+            scaled, root = self.similarity(self.tally.patterns[rows]), np.sqrt(mass[rows, None])
+            scaled *= root  # a matrix times its own transpose is half the work of another product
+            system += scaled.T @ scaled
+            rights.append(scaled * root if labels is None else (labels[rows] * root).T @ scaled)
+        right = np.vstack(rights) if labels is None else np.sum(rights, axis=0)
+        return np.linalg.solve(system, right.T)
 
     def _strongest(self, implied: np.ndarray) -> np.ndarray:
         return np.where(self.row_weights > 0, implied, -np.inf).argmax(axis=1)
+
+
+def _row_weights(tally: Tally) -> np.ndarray:
+    """By group. Each group weighs the same, and small groups leave less weight in all."""
+    sizes = tally.counts.sum(axis=1)
+    inverse = (sizes > 0) / np.maximum(sizes, 1)
+    return inverse / inverse[sizes > 0].mean()
+
+
+def _relevance(tally: Tally) -> np.ndarray:
+    """What a difference in each antigen adds to a distance. The mean distance is 1."""
+    counts = tally.counts[tally.counts.any(axis=1)]
+    means = (counts / counts.sum(axis=1, keepdims=True)) @ tally.patterns
+    separation = means.var(axis=0) / ((means * (1 - means)).mean(axis=0) + 0.02)
+    relevance = separation + separation.mean() / 10 + 1e-9
+    overall = means.mean(axis=0)
+    return relevance / max(relevance @ (2 * overall * (1 - overall)), 1e-9)
+
+
+def _landmarks(mass: np.ndarray) -> np.ndarray:
+    """Every pattern; or those at even steps of the weight, which favours small groups."""
+    if len(mass) <= MAX_EXACT:
+        return np.arange(len(mass))
+    running = np.cumsum(mass.sum(axis=1))
+    return np.unique(np.searchsorted(running, np.linspace(0, running[-1], LANDMARKS)))

@@ -43,6 +43,7 @@ def test_landmarks_give_nearly_the_exact_answers(monkeypatch):
     exact, left_out = AllPairs(tally).predict(calls), AllPairs(tally).left_out(Runner())
     monkeypatch.setattr(all_pairs, "MAX_EXACT", 300)
     monkeypatch.setattr(all_pairs, "LANDMARKS", 300)
+    monkeypatch.setattr(all_pairs, "_BLOCK", 100)
     assert np.mean(AllPairs(tally).predict(calls) == exact) > 0.95
     assert abs(AllPairs(tally).left_out(Runner()) - left_out).sum() < 40
 
