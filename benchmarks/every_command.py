@@ -36,7 +36,7 @@ class Table:
     positive: Any = None
 
 
-# The commands were profiled on the first three of each kind, and on none of the others.
+# The commands were profiled on the first three of each kind, and all-pairs also on survey.
 COHORTS = {
     "nhefs": Table("causaldata seqn id yrdth modth dadth", "death"),
     "grants_other": Table("modeldata", "class", positive="successful"),
