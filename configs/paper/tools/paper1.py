@@ -126,7 +126,8 @@ EXHIBITS = {
     "table-12": Exhibit(
         "C4.5 on the antigens and in the relational space",
         _trees,
-        "The paper's whole grid on the antigens; the settings listed in the relational space.",
+        "The paper's whole grid on the antigens; the settings listed in the relational space. "
+        "With trials, the score by the paper's protocol swings widely with the seed.",
     ),
     "table-13": Exhibit(
         "Each classifier's best in the relational space",
