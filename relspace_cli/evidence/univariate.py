@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Literal
 
 import numpy as np
+from sklearn.tree import DecisionTreeRegressor
 
 from relspace_cli.evidence.association import SMALLEST_SHARE, Association
 from relspace_cli.evidence.bins import Bins, Span
@@ -38,8 +39,6 @@ class Table:
 
 def pivot_positions(found: Association, sample: Sample, max_groups: int) -> list[int]:
     """The bins at which a tree cuts a variable that beats chance. Each cut must beat it too."""
-    from sklearn.tree import DecisionTreeRegressor
-
     bins = found.bins
     if bins.column.kind == "nominal" or found.values.p > ALPHA:
         return []
