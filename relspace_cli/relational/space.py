@@ -49,7 +49,7 @@ def assign(
 
 
 def home_blocks(tally: Tally) -> list[Block]:
-    """Every distinct training case. Rare ones come last, so a poor space never gets to them."""
+    """Every distinct training case. Rare ones come last, so a poor space may be spared them."""
     blocks = [
         (group, block, row[block])
         for group, row in enumerate(tally.counts)

@@ -61,7 +61,7 @@ def coherence(curves: Curves, ballot: Ballot, group: int) -> Any:
             other = other + 1 if other + 1 < groups else 0
         credit = _vote(ballot, weight, group, radius)
         weight[slot] += 1
-        total += (nothing + credit) * weight[slot]
+        total += (nothing + credit) * weight[slot]  # the sum widens the credit's lanes
     return total
 
 

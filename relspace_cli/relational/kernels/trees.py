@@ -47,8 +47,9 @@ def grow(
         if ranges[node, 2] and len(here) >= 2 * MIN_ROWS:
             if flags.size:
                 _offer_flags(flags, labels, here, table[-2], raised, entropy, offers)
-            for each in range(0 if flags.size else len(values)):
-                _offer(levels[each], scale[each], labels, here, table, entropy, offers[:, each])
+            else:
+                for each in range(len(values)):
+                    _offer(levels[each], scale[each], labels, here, table, entropy, offers[:, each])
             attribute = _best_ratio(offers)
             if attribute != LEAF:
                 cut = scale[attribute, int(offers[_LEVEL, attribute])]
