@@ -17,7 +17,7 @@ from scipy.stats import binomtest
 
 from benchmarks import calibration_trials as trials
 from benchmarks.measure import print_table
-from relspace_cli.rules.settings import AUTO_SIZE_SHARE
+from relspace_cli.rules.search.settings import AUTO_SIZE_SHARE
 
 SUBDISC = Path(__file__).parent / "peers" / "subdisc_batch.py"
 SUBDISC_BATCH = 25  # cohorts for each start of Java

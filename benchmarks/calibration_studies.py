@@ -9,8 +9,8 @@ from scipy import special
 
 from relspace_cli.config.conditions import Condition
 from relspace_cli.simulate.cohort import FRAILTY, rows_meeting, simulate_variables
-from relspace_cli.tables.columns import Column
-from relspace_cli.tables.study import Study
+from relspace_cli.study.columns import Column
+from relspace_cli.study.study import Study
 
 Box = tuple[Condition, ...]
 

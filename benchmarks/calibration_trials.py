@@ -14,25 +14,25 @@ from benchmarks.calibration_studies import (
 )
 from relspace_cli.config.data import SplitConfig
 from relspace_cli.config.rules import RulesConfig
-from relspace_cli.evidence.association import associate
-from relspace_cli.evidence.leaks import find_leaks
-from relspace_cli.evidence.logistic import fit_logistic
-from relspace_cli.evidence.rows import Rows
-from relspace_cli.evidence.tree import grow_tree
-from relspace_cli.rules import chance
-from relspace_cli.rules.axes import make_axes
-from relspace_cli.rules.layout import Layout
-from relspace_cli.rules.mining import mine
-from relspace_cli.rules.objective import z_score
-from relspace_cli.rules.rule import Rule
-from relspace_cli.rules.validation import validate
+from relspace_cli.rules.mining.mining import mine
+from relspace_cli.rules.screening.association import associate
+from relspace_cli.rules.screening.leaks import find_leaks
+from relspace_cli.rules.search import chance
+from relspace_cli.rules.search.axes import make_axes
+from relspace_cli.rules.search.layout import Layout
+from relspace_cli.rules.search.objective import z_score
+from relspace_cli.rules.validation.tree import grow_tree
+from relspace_cli.rules.validation.verdicts import validate
 from relspace_cli.runtime.seeds import generator
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.stats import ALPHA
 from relspace_cli.stats.comparison import compare, lift_ratio
 from relspace_cli.stats.contingency import ratios
+from relspace_cli.stats.logistic import fit_logistic
 from relspace_cli.stats.shuffling import OutcomeShuffler
-from relspace_cli.tables.split import Part, split_subjects
+from relspace_cli.study.rows import Rows
+from relspace_cli.study.rule import Rule
+from relspace_cli.study.split import Part, split_subjects
 
 DESIGNS = {
     "Independent rows": Design(3000),

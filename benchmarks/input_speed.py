@@ -22,7 +22,7 @@ LOAD = """
 import sys
 from pathlib import Path
 from relspace_cli.config.data import DataConfig
-from relspace_cli.tables.study import load_study
+from relspace_cli.tables.roles import load_study
 load_study(DataConfig(path=sys.argv[1], outcome="event", subject="person"), Path())
 """
 

@@ -14,13 +14,13 @@ import numpy as np
 
 from benchmarks.measure import print_table
 from relspace_cli.config.panel import RelationalConfig
-from relspace_cli.relational.antigens import screen
-from relspace_cli.relational.calls import CutoffRule
-from relspace_cli.relational.evaluation import Score, against_chance, hold_out
-from relspace_cli.relational.evidence import antigen_p_values
-from relspace_cli.relational.panel import Panel
-from relspace_cli.relational.pipeline import Recipe, fit
-from relspace_cli.relational.resampling import Design
+from relspace_cli.panels.calls import CutoffRule
+from relspace_cli.panels.classification.evaluation import Score, against_chance, hold_out
+from relspace_cli.panels.panel import Panel
+from relspace_cli.panels.pipeline import Recipe, fit
+from relspace_cli.panels.resampling import Design
+from relspace_cli.panels.selection.antigens import screen
+from relspace_cli.panels.selection.evidence import antigen_p_values
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.simulate.panel import simulate_panel
 

@@ -15,8 +15,8 @@ import numpy as np
 
 from benchmarks.measure import print_table
 from benchmarks.panel_studies import real_panels, run, simulated
-from relspace_cli.relational.codes import Tally
-from relspace_cli.relational.space import leave_one_out, rank_codes
+from relspace_cli.panels.classifiers.space import leave_one_out, rank_codes
+from relspace_cli.panels.encoding.codes import Tally
 
 JOBS = 2
 HEADER = ["Panel", "Run", "Seconds", "Peak MB", "Shuffles"]

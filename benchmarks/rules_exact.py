@@ -11,10 +11,10 @@ from benchmarks.measure import RELSPACE, Run, measure, print_table
 from benchmarks.rules_setup import BEST_LIFT, TUNED_ON, UNSEEN, Bench, open_bench
 from relspace_cli.commands.cohort import Cohort
 from relspace_cli.commands.experiment import Experiment
-from relspace_cli.rules.hypercube import hypercube
-from relspace_cli.rules.mining import prepare
+from relspace_cli.rules.mining.mining import prepare
+from relspace_cli.rules.search.hypercube import hypercube
 from relspace_cli.runtime.tasks import Runner
-from relspace_cli.tables.split import Part
+from relspace_cli.study.split import Part
 
 ONE_PROOF = {"search": "exact", "max_rules": 1, "permutations": 0}
 LIFT_PROOF = BEST_LIFT | ONE_PROOF

@@ -17,10 +17,10 @@ from benchmarks.rules_setup import Bench, open_bench
 from relspace_cli.commands.cohort import Cohort
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.reports.html.page import report_bytes
-from relspace_cli.rules.hypercube import hypercube
-from relspace_cli.rules.mining import mine, prepare
+from relspace_cli.rules.mining.mining import mine, prepare
+from relspace_cli.rules.search.hypercube import hypercube
 from relspace_cli.runtime.tasks import Runner
-from relspace_cli.tables.split import Part
+from relspace_cli.study.split import Part
 
 Row = tuple[str, str, str]
 NO_CHECKS = {"permutations": 0}

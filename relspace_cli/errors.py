@@ -30,6 +30,15 @@ def cannot_write(folder: Path) -> Iterator[None]:
         ) from None
 
 
+@contextmanager
+def config_key(key: str) -> Iterator[None]:
+    """Name the config key behind any fault found inside the block."""
+    try:
+        yield
+    except UserError as error:
+        raise error if error.file else UserError(f"{key}: {error}") from None
+
+
 def quote(value: object, limit: int = 60) -> str:
     """A user's value, quoted and cut to a length that suits a message."""
     text = str(value)

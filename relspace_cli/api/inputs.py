@@ -17,8 +17,8 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from relspace_cli.config.loading import Checked, checked
 from relspace_cli.errors import UserError, listing, quote
 from relspace_cli.runtime.tasks import Runner
+from relspace_cli.study.columns import Column
 from relspace_cli.tables.cells import Cells, TextTable
-from relspace_cli.tables.columns import Column
 from relspace_cli.tables.inference import ColumnReader
 
 

@@ -13,20 +13,20 @@ from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from relspace_cli.api import inputs
-from relspace_cli.applying.classifier import classify
 from relspace_cli.config.panel import AntigensConfig, CutoffConfig, RelationalConfig
 from relspace_cli.errors import UserError
-from relspace_cli.relational.antigens import frequency_codes, screen
-from relspace_cli.relational.calls import BINARY_CUTOFF, Calling, is_binary
-from relspace_cli.relational.codes import encode
-from relspace_cli.relational.panel import Panel
-from relspace_cli.relational.pipeline import Recipe, fit
-from relspace_cli.relational.settings import make_recipe
-from relspace_cli.reports.panel.wording import name_codes
+from relspace_cli.panels.applying import classify
+from relspace_cli.panels.calls import BINARY_CUTOFF, Calling, is_binary
+from relspace_cli.panels.encoding.codes import encode
+from relspace_cli.panels.panel import Panel
+from relspace_cli.panels.pipeline import Recipe, fit
+from relspace_cli.panels.selection.antigens import frequency_codes, screen
+from relspace_cli.panels.settings import make_recipe
+from relspace_cli.panels.wording import name_codes
 from relspace_cli.runtime.console import warn
+from relspace_cli.study.study import Study
 from relspace_cli.tables.new_rows import check_scale
 from relspace_cli.tables.panel import MAX_GROUPS, antigen_readings
-from relspace_cli.tables.study import Study
 
 Select = str | int | Sequence[str]
 Cutoff = Mapping[str, Any] | None

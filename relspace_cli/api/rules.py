@@ -11,19 +11,19 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from relspace_cli.api import inputs
-from relspace_cli.applying.rules import apply_rules
 from relspace_cli.config.rules import RulesConfig
 from relspace_cli.errors import UserError, listing, quote, suggestion
-from relspace_cli.reports.exports import export_files
-from relspace_cli.rules.mining import MinedRule, mine
-from relspace_cli.rules.settings import AUTO_SIZE_FLOOR
+from relspace_cli.rules.applying import apply_rules
+from relspace_cli.rules.mining.exports import export_files
+from relspace_cli.rules.mining.mining import MinedRule, mine
+from relspace_cli.rules.search.settings import AUTO_SIZE_FLOOR
 from relspace_cli.runtime.console import warn
 from relspace_cli.stats import ALPHA
-from relspace_cli.tables.columns import Column
-from relspace_cli.tables.events import check_variables
-from relspace_cli.tables.levels import YES_NO, level_name
+from relspace_cli.study.columns import Column
+from relspace_cli.study.events import check_variables
+from relspace_cli.study.levels import YES_NO, level_name
+from relspace_cli.study.study import Study
 from relspace_cli.tables.new_rows import like_learned
-from relspace_cli.tables.study import Study
 
 
 class RuleMiner(ClassifierMixin, TransformerMixin, BaseEstimator):

@@ -8,11 +8,11 @@ from pydantic import BaseModel, Field, NonNegativeInt, model_validator
 
 from relspace_cli.commands.stored import Stored
 from relspace_cli.config.panel import RelationalConfig
-from relspace_cli.relational.all_pairs import AllPairs
-from relspace_cli.relational.calls import Calling, is_binary
-from relspace_cli.relational.codes import Tally
-from relspace_cli.relational.evaluation import Trial
-from relspace_cli.relational.sorted_pairs import SortedPairs
+from relspace_cli.panels.calls import Calling, is_binary
+from relspace_cli.panels.classification.evaluation import Trial
+from relspace_cli.panels.classifiers.all_pairs import AllPairs
+from relspace_cli.panels.classifiers.sorted_pairs import SortedPairs
+from relspace_cli.panels.encoding.codes import Tally
 
 _SETTINGS = {"method", "classifier", "neighbours", "svm", "naive_bayes", "c45"}
 _EVIDENCE = ("verdict", "accuracy", "balanced_accuracy", "p_value")

@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from relspace_cli.commands.experiment import Experiment
-from relspace_cli.tables.events import find_events
-from relspace_cli.tables.split import Part, split_subjects
-from relspace_cli.tables.study import Study
+from relspace_cli.study.events import find_events
+from relspace_cli.study.split import Part, split_subjects
+from relspace_cli.study.study import Study
 
 
 @dataclass(frozen=True)

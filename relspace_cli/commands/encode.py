@@ -2,10 +2,10 @@
 
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.commands.panel_setup import prepare
-from relspace_cli.relational.antigens import frequency_codes, screen
-from relspace_cli.relational.codes import encode, pairings
-from relspace_cli.reports.panel import codes as report
-from relspace_cli.reports.panel.wording import name_codes
+from relspace_cli.panels.encoding import view as report
+from relspace_cli.panels.encoding.codes import encode, pairings
+from relspace_cli.panels.selection.antigens import frequency_codes, screen
+from relspace_cli.panels.wording import name_codes
 from relspace_cli.runtime.seeds import generator
 
 

@@ -16,15 +16,16 @@ from relspace_cli import __version__
 from relspace_cli.config.loading import load_config
 from relspace_cli.config.schema import Config
 from relspace_cli.errors import UserError, cannot_write
-from relspace_cli.reports.files import FORMAT, json_bytes, publish
+from relspace_cli.render.numbers import counted
+from relspace_cli.render.pictures import with_svgs
 from relspace_cli.reports.html.page import REPORT, report_bytes
 from relspace_cli.reports.html.results import SOURCES
-from relspace_cli.reports.numbers import counted
-from relspace_cli.reports.pictures import with_svgs
+from relspace_cli.results.folder import FORMAT, json_bytes, publish
 from relspace_cli.runtime.console import note, warn
 from relspace_cli.runtime.tasks import Runner
+from relspace_cli.study.study import Study
 from relspace_cli.tables.reading import beside, table_stem
-from relspace_cli.tables.study import Study, load_study
+from relspace_cli.tables.roles import load_study
 
 
 @dataclass

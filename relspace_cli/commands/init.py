@@ -39,9 +39,9 @@ def command(
     force: Force = False,
 ) -> None:
     """Show how a table is read, and write a config for it."""
+    from relspace_cli.commands.init_view import config_text, show_draft
     from relspace_cli.config.data import DataConfig
-    from relspace_cli.reports.files import publish
-    from relspace_cli.reports.starter import config_text, show_draft
+    from relspace_cli.results.folder import publish
     from relspace_cli.tables.drafting import draft_config
     from relspace_cli.tables.reading import read_table, table_stem
 

@@ -2,13 +2,13 @@
 
 from relspace_cli.commands.cohort import Cohort
 from relspace_cli.commands.experiment import Experiment
-from relspace_cli.reports.exports import export_files
-from relspace_cli.reports.mining import mining_document, mining_files, show_mining
-from relspace_cli.reports.proofs import show_proofs
-from relspace_cli.rules.mining import mine
+from relspace_cli.rules.mining.exports import export_files
+from relspace_cli.rules.mining.mining import mine
+from relspace_cli.rules.mining.proofs_view import show_proofs
+from relspace_cli.rules.mining.view import mining_document, mining_files, show_mining
 from relspace_cli.runtime.tasks import Interrupted
-from relspace_cli.tables.events import check_variables
-from relspace_cli.tables.split import Part
+from relspace_cli.study.events import check_variables
+from relspace_cli.study.split import Part
 
 
 def run(experiment: Experiment) -> None:

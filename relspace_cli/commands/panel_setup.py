@@ -8,11 +8,11 @@ import numpy as np
 
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.errors import UserError, listing, quote
-from relspace_cli.relational.antigens import Choice
-from relspace_cli.relational.calls import is_binary
-from relspace_cli.relational.panel import Panel, cross_count
-from relspace_cli.relational.pipeline import Recipe
-from relspace_cli.relational.settings import make_recipe
+from relspace_cli.panels.calls import is_binary
+from relspace_cli.panels.panel import Panel, cross_count
+from relspace_cli.panels.pipeline import Recipe
+from relspace_cli.panels.selection.antigens import Choice
+from relspace_cli.panels.settings import make_recipe
 from relspace_cli.runtime.console import note, warn
 from relspace_cli.tables.panel import antigen_readings, clinical_groups
 from relspace_cli.tables.panel_controls import Controls

@@ -7,19 +7,19 @@ from dataclasses import replace
 
 from relspace_cli.commands.panel_setup import require_groups
 from relspace_cli.errors import UserError
-from relspace_cli.relational.antigens import screen
-from relspace_cli.relational.evaluation import (
+from relspace_cli.panels.classification.evaluation import (
     Score,
     Trial,
     against_chance,
     exhaustive_cost,
     hold_out,
 )
-from relspace_cli.relational.panel import Panel
-from relspace_cli.relational.pipeline import Recipe, fit
-from relspace_cli.relational.resampling import Design
-from relspace_cli.relational.search import SearchCutShort
-from relspace_cli.reports.panel.wording import name_codes
+from relspace_cli.panels.code_search.search import SearchCutShort
+from relspace_cli.panels.panel import Panel
+from relspace_cli.panels.pipeline import Recipe, fit
+from relspace_cli.panels.resampling import Design
+from relspace_cli.panels.selection.antigens import screen
+from relspace_cli.panels.wording import name_codes
 from relspace_cli.runtime.console import duration_text, note, warn
 from relspace_cli.runtime.tasks import Interrupted, Runner
 

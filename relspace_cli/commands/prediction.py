@@ -10,15 +10,15 @@ import joblib
 import numpy as np
 import pyarrow
 
-from relspace_cli.applying.rules import apply_rules
+from relspace_cli.commands import prediction_view as report
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.commands.rule_sources import RuleSet, saved_rule_set, written_rule_set
 from relspace_cli.commands.stored import as_result, read_json
 from relspace_cli.config.data import DataConfig
 from relspace_cli.config.schema import Config
 from relspace_cli.errors import UserError, listing
-from relspace_cli.reports import predictions as report
-from relspace_cli.reports.files import publish
+from relspace_cli.results.folder import publish
+from relspace_cli.rules.applying import apply_rules
 from relspace_cli.runtime.console import note, warn
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.stats import ALPHA
@@ -29,7 +29,7 @@ from relspace_cli.tables.new_rows import (
     require_columns,
 )
 from relspace_cli.tables.reading import read_table, table_stem
-from relspace_cli.tables.study import DataReader
+from relspace_cli.tables.roles import DataReader
 
 RULES = "rules.json"
 CLASSIFIERS = ("classifier.json", "code-search-classifier.json")  # the first is preferred
@@ -118,8 +118,8 @@ def _apply_rules(saved: RuleSet, located: Located, request: Request) -> None:
 def _apply_classifier(
     content: dict[str, Any], path: Path, located: Located, request: Request
 ) -> None:
-    from relspace_cli.applying.classifier import classify
     from relspace_cli.commands.classifier_file import StoredClassifier  # rules need no numba
+    from relspace_cli.panels.applying import classify
 
     if request.rules:
         raise UserError("it is a classifier, which has no rules. Remove --rule.", path)

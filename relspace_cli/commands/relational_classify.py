@@ -4,8 +4,10 @@ from relspace_cli.commands.classifier_file import classifier_document
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.commands.panel_setup import prepare
 from relspace_cli.commands.panel_trial import run_trial
-from relspace_cli.relational.comparison import bayes_by_bins, compare
-from relspace_cli.reports.panel import classification, trial_figures, trials
+from relspace_cli.panels.classification import figures as trial_figures
+from relspace_cli.panels.classification import trial_view as trials
+from relspace_cli.panels.classification import view as classification
+from relspace_cli.panels.classification.comparison import bayes_by_bins, compare
 
 
 def run(experiment: Experiment) -> None:

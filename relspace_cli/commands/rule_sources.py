@@ -9,18 +9,18 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from relspace_cli.applying.rules import SavedRule
 from relspace_cli.commands.cohort import Cohort
 from relspace_cli.commands.stored import Stored, as_result, read_json
 from relspace_cli.config.conditions import Condition
 from relspace_cli.config.data import DataConfig
 from relspace_cli.config.schema import Config
 from relspace_cli.config.validation import WrittenRule
-from relspace_cli.errors import UserError, quote, suggestion
-from relspace_cli.rules.rule import Rule, spans_every_value
+from relspace_cli.errors import UserError, config_key, quote, suggestion
+from relspace_cli.rules.applying import SavedRule
 from relspace_cli.runtime.console import warn
-from relspace_cli.tables.columns import Column
-from relspace_cli.tables.study import Study, config_key
+from relspace_cli.study.columns import Column
+from relspace_cli.study.rule import Rule, spans_every_value
+from relspace_cli.study.study import Study
 
 
 class _StoredRule(BaseModel):

@@ -12,7 +12,7 @@ import pyarrow
 
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.errors import UserError, cannot_write
-from relspace_cli.reports.files import publish
+from relspace_cli.results.folder import publish
 from relspace_cli.runtime.checkpoints import Checkpoint
 from relspace_cli.runtime.console import warn
 from relspace_cli.runtime.tasks import Interrupted, Runner

@@ -8,24 +8,24 @@ import numpy as np
 from relspace_cli.commands.cohort import Cohort
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.errors import UserError
-from relspace_cli.evidence.rows import Rows
-from relspace_cli.evidence.sampling import capped
-from relspace_cli.evidence.screening import screen
-from relspace_cli.evidence.univariate import MOST_LEVELS
-from relspace_cli.reports.evidence.screening import (
+from relspace_cli.rules.mining.mining import prepare
+from relspace_cli.rules.sampling import capped
+from relspace_cli.rules.screening.screening import screen
+from relspace_cli.rules.screening.univariate import MOST_LEVELS
+from relspace_cli.rules.screening.view import (
     screening_document,
     screening_tables,
     show_screening,
 )
-from relspace_cli.rules.chance import SIGNAL_SHUFFLES, SignalPoint, Trial, check_chance
-from relspace_cli.rules.mining import prepare
-from relspace_cli.rules.settings import check_both_classes
+from relspace_cli.rules.search.chance import SIGNAL_SHUFFLES, SignalPoint, Trial, check_chance
+from relspace_cli.rules.search.settings import check_both_classes
 from relspace_cli.runtime.console import warn
 from relspace_cli.runtime.tasks import Interrupted
 from relspace_cli.stats.shuffling import OutcomeShuffler
-from relspace_cli.tables.columns import Column
-from relspace_cli.tables.events import check_variables
-from relspace_cli.tables.split import Part
+from relspace_cli.study.columns import Column
+from relspace_cli.study.events import check_variables
+from relspace_cli.study.rows import Rows
+from relspace_cli.study.split import Part
 
 
 def run(experiment: Experiment) -> None:
@@ -73,7 +73,7 @@ def _signal(experiment: Experiment, learning: Rows) -> tuple[list[SignalPoint], 
     config = experiment.config
     if not (config.screen.signal_intensity and learning.variables):
         return [], 0, None
-    from relspace_cli.reports.rule_figures import signal_intensity
+    from relspace_cli.rules.mining.figures import signal_intensity
 
     rows, settings = capped(learning, config.rules, config.seed)
     if len(rows) < len(learning):

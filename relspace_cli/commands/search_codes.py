@@ -6,8 +6,9 @@ from relspace_cli.commands.classifier_file import classifier_document
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.commands.panel_setup import prepare
 from relspace_cli.commands.panel_trial import run_trial
-from relspace_cli.relational.comparison import own_result
-from relspace_cli.reports.panel import search, trials
+from relspace_cli.panels.classification import trial_view as trials
+from relspace_cli.panels.classification.comparison import own_result
+from relspace_cli.panels.code_search import view as search
 from relspace_cli.runtime.console import note
 
 

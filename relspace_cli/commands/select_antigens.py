@@ -2,8 +2,9 @@
 
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.commands.panel_setup import prepare, require_groups
-from relspace_cli.relational.selection import select_antigens
-from relspace_cli.reports.panel import antigen_figures, antigens
+from relspace_cli.panels.selection import figures as antigen_figures
+from relspace_cli.panels.selection import view as antigens
+from relspace_cli.panels.selection.selection import select_antigens
 
 
 def run(experiment: Experiment) -> None:

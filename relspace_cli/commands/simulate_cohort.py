@@ -21,7 +21,7 @@ def command(
     force: Force = False,
 ) -> None:
     """Write a synthetic malaria cohort of two villages, one row per person and trimester."""
-    from relspace_cli.reports.files import publish_synthetic
+    from relspace_cli.results.folder import publish_synthetic
     from relspace_cli.simulate.cohort import simulate_cohort
 
     with error_boundary():

@@ -28,7 +28,7 @@ def command(
     force: Force = False,
 ) -> None:
     """Write a synthetic serology panel of three clinical groups, one row per sample."""
-    from relspace_cli.reports.files import csv_bytes, publish_synthetic
+    from relspace_cli.results.folder import csv_bytes, publish_synthetic
     from relspace_cli.simulate.panel import GROUPS, simulate_panel
 
     with error_boundary():

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from relspace_cli.config.data import DataConfig
 from relspace_cli.errors import UserError
-from relspace_cli.reports.files import FORMAT
+from relspace_cli.results.folder import FORMAT
 from relspace_cli.tables.limits import MAX_BYTES
 from relspace_cli.tables.text import read_text
 

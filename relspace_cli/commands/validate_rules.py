@@ -8,20 +8,31 @@ import numpy as np
 from relspace_cli.commands.cohort import Cohort
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.commands.rule_sources import mined_rules, written_rules
-from relspace_cli.errors import UserError, quote, suggestion
-from relspace_cli.evidence.dossier import Dossier, Material, gather_evidence
-from relspace_cli.evidence.rows import Rows
-from relspace_cli.reports.evidence.files import evidence_document, evidence_tables, run_summary
-from relspace_cli.reports.evidence.terminal import show_evidence
-from relspace_cli.reports.optimality import optimality_document, optimality_files, show_optimality
-from relspace_cli.reports.validation import show_validation, validation_document, validation_files
-from relspace_cli.rules.optimality import Optimality, check_optimality
-from relspace_cli.rules.rule import Rule
-from relspace_cli.rules.validation import TestedRule, validate
+from relspace_cli.errors import UserError, config_key, quote, suggestion
+from relspace_cli.rules.validation.evidence import Dossier, Material, gather_evidence
+from relspace_cli.rules.validation.evidence_files import (
+    evidence_document,
+    evidence_tables,
+    run_summary,
+)
+from relspace_cli.rules.validation.evidence_view import show_evidence
+from relspace_cli.rules.validation.optimality import Optimality, check_optimality
+from relspace_cli.rules.validation.optimality_view import (
+    optimality_document,
+    optimality_files,
+    show_optimality,
+)
+from relspace_cli.rules.validation.verdicts import TestedRule, validate
+from relspace_cli.rules.validation.view import (
+    show_validation,
+    validation_document,
+    validation_files,
+)
 from relspace_cli.runtime.console import warn
-from relspace_cli.tables.columns import Column
-from relspace_cli.tables.split import Part
-from relspace_cli.tables.study import config_key
+from relspace_cli.study.columns import Column
+from relspace_cli.study.rows import Rows
+from relspace_cli.study.rule import Rule
+from relspace_cli.study.split import Part
 
 _FIGURE = re.compile(r"((rule-card|forest)-[RW]\d+|rivals|rivals-tree|stability)\.png")
 
@@ -98,7 +109,7 @@ def _figures(dossier: Dossier, tested: list[TestedRule], out: Path) -> dict[str,
         path.name: None for path in out.glob("*.png") if _FIGURE.fullmatch(path.name)
     }
     if dossier.detailed:
-        from relspace_cli.reports.evidence.figures import evidence_figures
+        from relspace_cli.rules.validation.figures import evidence_figures
 
         figures |= evidence_figures(dossier, tested)
     return figures

@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from relspace_cli.config.conditions import number_text
-from relspace_cli.tables.columns import Column
-from relspace_cli.tables.levels import YES_NO
+from relspace_cli.study.columns import Column
+from relspace_cli.study.levels import YES_NO
 
 _ID = "(id|no|nr|num|number|code|name)?"
 # From the likeliest to the least likely.

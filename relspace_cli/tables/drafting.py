@@ -9,12 +9,13 @@ from relspace_cli.config.conditions import Range
 from relspace_cli.config.data import DataConfig
 from relspace_cli.errors import UserError, quote
 from relspace_cli.runtime.console import warn
+from relspace_cli.study.columns import Column
+from relspace_cli.study.events import check_variables, find_events
+from relspace_cli.study.study import Study
 from relspace_cli.tables import clues
 from relspace_cli.tables.cells import TextTable
-from relspace_cli.tables.columns import Column
-from relspace_cli.tables.events import check_variables, find_events
 from relspace_cli.tables.panel import MAX_GROUPS, antigen_readings
-from relspace_cli.tables.study import DataReader, Study, make_study
+from relspace_cli.tables.roles import DataReader, make_study
 
 Kind = Literal["rules", "panel"]
 _FEWEST_SUBJECTS = 10

@@ -13,10 +13,10 @@ import pyarrow.compute as pc
 
 from relspace_cli.errors import UserError, listing, quote
 from relspace_cli.runtime.console import warn
+from relspace_cli.study.columns import Column
+from relspace_cli.study.levels import RESPELLED, YES_NO, case_variants, fold, is_word, level_name
 from relspace_cli.tables.cells import Cells, TextTable, matching, text_array, to_numpy
-from relspace_cli.tables.columns import Column
 from relspace_cli.tables.dates import DATE_LIKE, date_readings, unclear_century
-from relspace_cli.tables.levels import RESPELLED, YES_NO, case_variants, fold, is_word, level_name
 from relspace_cli.tables.numbers import decimal_marks, has_commas, plain_numbers, written_numbers
 
 MISSING = (

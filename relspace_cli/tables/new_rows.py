@@ -7,10 +7,11 @@ import numpy as np
 from relspace_cli.config.conditions import Condition
 from relspace_cli.errors import UserError, listing, quote, suggestion
 from relspace_cli.runtime.console import warn
+from relspace_cli.study.columns import Column
+from relspace_cli.study.study import Study
 from relspace_cli.tables.cells import TextTable
-from relspace_cli.tables.columns import Column
 from relspace_cli.tables.panel import antigen_readings
-from relspace_cli.tables.study import DataReader, Study
+from relspace_cli.tables.roles import DataReader
 
 _TELLING = 20  # fewer values could all be 0 or 1 by chance
 

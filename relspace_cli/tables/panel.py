@@ -6,10 +6,10 @@ import numpy as np
 
 from relspace_cli.config.conditions import Range
 from relspace_cli.config.data import DataConfig
-from relspace_cli.errors import UserError, listing, quote
-from relspace_cli.tables.columns import Column
-from relspace_cli.tables.levels import YES_NO
-from relspace_cli.tables.study import Study, config_key
+from relspace_cli.errors import UserError, config_key, listing, quote
+from relspace_cli.study.columns import Column
+from relspace_cli.study.levels import YES_NO
+from relspace_cli.study.study import Study
 
 MAX_GROUPS = 40
 _CALLS = {

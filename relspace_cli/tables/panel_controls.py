@@ -6,9 +6,9 @@ import numpy as np
 
 from relspace_cli.config.data import DataConfig
 from relspace_cli.config.panel import CutoffConfig
-from relspace_cli.errors import UserError, quote
+from relspace_cli.errors import UserError, config_key, quote
 from relspace_cli.tables.reading import beside
-from relspace_cli.tables.study import DataReader, config_key
+from relspace_cli.tables.roles import DataReader
 
 
 class Controls:

@@ -5,10 +5,10 @@ import pandas as pd
 from scipy.special import expit
 
 from relspace_cli.config.conditions import Condition
-from relspace_cli.evidence.rows import Rows
-from relspace_cli.rules.rule import Rule
-from relspace_cli.tables.columns import Column
-from relspace_cli.tables.study import Study
+from relspace_cli.study.columns import Column
+from relspace_cli.study.rows import Rows
+from relspace_cli.study.rule import Rule
+from relspace_cli.study.study import Study
 
 RULE = Rule((Condition(variable="age", max=20), Condition(variable="net", levels=("no",))))
 

@@ -6,11 +6,11 @@ import statsmodels.api as sm
 from pytest import approx
 
 from relspace_cli.config.conditions import Condition
-from relspace_cli.evidence.logistic import Patterns, fit_logistic
-from relspace_cli.evidence.regression import adjust, regress
-from relspace_cli.evidence.selection import best_subsets
-from relspace_cli.rules.rule import Rule
+from relspace_cli.rules.validation.regression import adjust, regress
+from relspace_cli.rules.validation.selection import best_subsets
 from relspace_cli.stats.comparison import Sample
+from relspace_cli.stats.logistic import Patterns, fit_logistic
+from relspace_cli.study.rule import Rule
 from tests.evidence.tables import RULE, cohort_table, rows_of
 
 

@@ -5,16 +5,16 @@ from sklearn.tree import DecisionTreeClassifier
 
 from relspace_cli.config.conditions import Condition
 from relspace_cli.config.rules import RulesConfig
-from relspace_cli.evidence.cards import distribution, rule_card
-from relspace_cli.evidence.replication import heterogeneity, refit
-from relspace_cli.evidence.rivals import find_rivals
-from relspace_cli.evidence.sampling import capped
-from relspace_cli.evidence.stability import Resampling, check_stability
-from relspace_cli.evidence.tree import MIN_CHI2, grow_tree
-from relspace_cli.rules.mining import prepare
-from relspace_cli.rules.rule import Rule
+from relspace_cli.rules.mining.mining import prepare
+from relspace_cli.rules.sampling import capped
+from relspace_cli.rules.validation.cards import distribution, rule_card
+from relspace_cli.rules.validation.replication import heterogeneity, refit
+from relspace_cli.rules.validation.rivals import find_rivals
+from relspace_cli.rules.validation.stability import Resampling, check_stability
+from relspace_cli.rules.validation.tree import MIN_CHI2, grow_tree
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.stats.comparison import Sample, compare, lift_ratio
+from relspace_cli.study.rule import Rule
 from tests.evidence.tables import RULE, cohort_table, rows_of
 
 

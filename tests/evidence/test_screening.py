@@ -4,10 +4,10 @@ import pytest
 from pytest import approx
 
 from relspace_cli.config.screening import ScreenConfig
-from relspace_cli.evidence.association import associate
-from relspace_cli.evidence.bins import Bins, Span
-from relspace_cli.evidence.correlation import correlate
-from relspace_cli.evidence.screening import screen
+from relspace_cli.rules.bins import Bins, Span
+from relspace_cli.rules.screening.association import associate
+from relspace_cli.rules.screening.correlation import correlate
+from relspace_cli.rules.screening.screening import screen
 from relspace_cli.runtime.tasks import Runner
 from tests.evidence.tables import cohort_table, column, rows_of
 

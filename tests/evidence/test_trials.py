@@ -6,7 +6,7 @@ from pytest import approx
 
 from benchmarks import calibration_trials as trials
 from benchmarks.calibration_studies import Design, paper_study, small_study
-from relspace_cli.rules.rule import Rule
+from relspace_cli.study.rule import Rule
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from relspace_cli.config.data import DataConfig
-from relspace_cli.tables.study import load_study
+from relspace_cli.tables.roles import load_study
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from relspace_cli import AntigenSelector, CodeEncoder, RelationalClassifier, RuleMiner
 from relspace_cli.config.panel import AntigensConfig, RelationalConfig
 from relspace_cli.config.rules import RulesConfig
-from relspace_cli.relational.all_pairs import AllPairs
+from relspace_cli.panels.classifiers.all_pairs import AllPairs
 from tests.inputs.conftest import cohort, panel
 
 PANEL_ESTIMATORS = [AntigenSelector, CodeEncoder, RelationalClassifier]

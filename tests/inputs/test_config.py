@@ -5,7 +5,7 @@ import pytest
 from relspace_cli.config.data import DataConfig, SplitConfig
 from relspace_cli.config.loading import load_config
 from relspace_cli.errors import UserError
-from relspace_cli.tables.study import load_study
+from relspace_cli.tables.roles import load_study
 
 BASE = "data:\n  path: t.csv\n  outcome: décès\n  subject: null\n"
 

@@ -11,9 +11,9 @@ import pytest
 
 from relspace_cli.config.conditions import Condition
 from relspace_cli.config.data import DataConfig
-from relspace_cli.reports.exports import export_files
-from relspace_cli.rules.rule import Rule
-from relspace_cli.tables.study import load_study
+from relspace_cli.rules.mining.exports import export_files
+from relspace_cli.study.rule import Rule
+from relspace_cli.tables.roles import load_study
 from tests.inputs.conftest import cohort
 
 CELLS = {

@@ -271,7 +271,7 @@ def test_reading_a_csv_imports_no_pandas(tmp_path):
     (tmp_path / "t.csv").write_bytes((CLEAN + "\n,,\n").encode())
     script = (
         "import sys, pathlib\n"
-        "from relspace_cli.tables.study import DataConfig, load_study\n"
+        "from relspace_cli.tables.roles import DataConfig, load_study\n"
         "load_study(DataConfig(path='t.csv', outcome='y', subject=None), pathlib.Path())\n"
         "assert not {'pandas', 'clevercsv', 'sklearn'} & set(sys.modules)"
     )

@@ -3,9 +3,9 @@
 import csv
 
 from relspace_cli.config.panel import RelationalConfig
-from relspace_cli.relational.calls import CutoffRule
-from relspace_cli.relational.panel import Panel
-from relspace_cli.relational.pipeline import Recipe
+from relspace_cli.panels.calls import CutoffRule
+from relspace_cli.panels.panel import Panel
+from relspace_cli.panels.pipeline import Recipe
 from relspace_cli.simulate.panel import simulate_panel
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 
-from relspace_cli.relational import all_pairs
-from relspace_cli.relational.all_pairs import RIDGE, AllPairs
-from relspace_cli.relational.codes import Tally
+from relspace_cli.panels.classifiers import all_pairs
+from relspace_cli.panels.classifiers.all_pairs import RIDGE, AllPairs
+from relspace_cli.panels.encoding.codes import Tally
 from relspace_cli.runtime.tasks import Runner
 from tests.relational.panels import synthetic
 

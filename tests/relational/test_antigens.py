@@ -7,13 +7,13 @@ from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.mixture import GaussianMixture
 
-from relspace_cli.relational.antigens import ideal_accuracy, otsu_threshold, screen
-from relspace_cli.relational.binomial import Binomial
-from relspace_cli.relational.calls import CutoffRule, control_cutoffs, learn_calls
-from relspace_cli.relational.evidence import antigen_p_values
-from relspace_cli.relational.panel import Panel
-from relspace_cli.relational.projections import project
-from relspace_cli.relational.resampling import Design
+from relspace_cli.panels.calls import CutoffRule, control_cutoffs, learn_calls
+from relspace_cli.panels.panel import Panel
+from relspace_cli.panels.resampling import Design
+from relspace_cli.panels.selection.antigens import ideal_accuracy, otsu_threshold, screen
+from relspace_cli.panels.selection.binomial import Binomial
+from relspace_cli.panels.selection.evidence import antigen_p_values
+from relspace_cli.panels.selection.projections import project
 from relspace_cli.runtime.tasks import Runner
 from tests.relational.panels import synthetic
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import balanced_accuracy_score
 
-from relspace_cli.relational.baselines import run_baselines
-from relspace_cli.relational.evaluation import against_chance, hold_out
-from relspace_cli.relational.panel import cross_count
-from relspace_cli.relational.resampling import Design
+from relspace_cli.panels.classification.evaluation import against_chance, hold_out
+from relspace_cli.panels.classifiers.baselines import run_baselines
+from relspace_cli.panels.panel import cross_count
+from relspace_cli.panels.resampling import Design
 from relspace_cli.runtime.tasks import Runner
 from tests.relational.panels import recipe_for, synthetic
 

@@ -7,9 +7,9 @@ import pytest
 from sklearn.svm import SVC
 
 from relspace_cli.config.panel import RelationalConfig
-from relspace_cli.relational import c45, inner
-from relspace_cli.relational.codes import Tally
-from relspace_cli.relational.sorted_pairs import SortedPairs
+from relspace_cli.panels.classifiers import c45, inner
+from relspace_cli.panels.classifiers.sorted_pairs import SortedPairs
+from relspace_cli.panels.encoding.codes import Tally
 from relspace_cli.runtime.tasks import Runner
 from tests.relational import naive, naive_tree
 

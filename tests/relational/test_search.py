@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from relspace_cli.config.panel import RelationalConfig
-from relspace_cli.relational.codes import Tally
-from relspace_cli.relational.search import count_spaces, exhaustive, greedy
+from relspace_cli.panels.code_search.search import count_spaces, exhaustive, greedy
+from relspace_cli.panels.encoding.codes import Tally
 from relspace_cli.runtime.tasks import Runner
 from tests.relational.test_space import score
 

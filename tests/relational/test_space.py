@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from relspace_cli.errors import UserError
-from relspace_cli.relational.codes import Tally
-from relspace_cli.relational.kernels.perturbation import NEW, PRUNED
-from relspace_cli.relational.space import assign, leave_one_out, rank_codes
+from relspace_cli.panels.classifiers.kernels.perturbation import NEW, PRUNED
+from relspace_cli.panels.classifiers.space import assign, leave_one_out, rank_codes
+from relspace_cli.panels.encoding.codes import Tally
 from tests.relational import naive
 
 

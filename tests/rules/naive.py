@@ -6,8 +6,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from relspace_cli.tables.columns import Column
-from relspace_cli.tables.study import Study
+from relspace_cli.study.columns import Column
+from relspace_cli.study.study import Study
 
 
 def make_study(columns, subjects=None, cohorts=None):

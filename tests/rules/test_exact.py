@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from relspace_cli.config.rules import RulesConfig
-from relspace_cli.rules import exact
-from relspace_cli.rules.layout import Layout
-from relspace_cli.rules.mining import mine, prepare
-from relspace_cli.rules.objective import FEASIBLE
-from relspace_cli.rules.search import Search
+from relspace_cli.rules.mining.mining import mine, prepare
+from relspace_cli.rules.search import exact
+from relspace_cli.rules.search.layout import Layout
+from relspace_cli.rules.search.objective import FEASIBLE
+from relspace_cli.rules.search.search import Search
 from relspace_cli.runtime.tasks import Runner
-from relspace_cli.tables.columns import Column
+from relspace_cli.study.columns import Column
 from tests.rules.naive import best_value, make_study, random_study
 
 

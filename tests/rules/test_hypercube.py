@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 
 from relspace_cli.config.rules import RulesConfig
-from relspace_cli.rules.axes import make_axes
-from relspace_cli.rules.describing import shortest
-from relspace_cli.rules.hypercube import hypercube, quick_search
-from relspace_cli.rules.layout import SWEPT_AXES, Layout, bitsets_of, count_rows
-from relspace_cli.rules.minimizing import greedy_cover
-from relspace_cli.rules.mining import mine, prepare
-from relspace_cli.rules.objective import FEASIBLE
-from relspace_cli.rules.rule import Rule, spans_every_value
+from relspace_cli.rules.mining.mining import mine, prepare
+from relspace_cli.rules.search.axes import make_axes
+from relspace_cli.rules.search.describing import shortest
+from relspace_cli.rules.search.hypercube import hypercube, quick_search
+from relspace_cli.rules.search.layout import SWEPT_AXES, Layout, bitsets_of, count_rows
+from relspace_cli.rules.search.minimizing import greedy_cover
+from relspace_cli.rules.search.objective import FEASIBLE
 from relspace_cli.runtime.tasks import Runner
-from relspace_cli.tables.columns import Column
+from relspace_cli.study.columns import Column
+from relspace_cli.study.rule import Rule, spans_every_value
 from tests.rules.naive import best_value, make_study, random_study
 from tests.rules.test_exact import random_settings
 
@@ -44,7 +44,7 @@ def test_bitsets_select_the_same_rows_as_comparisons(seed):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_sweeping_a_wide_table_finds_the_same_boxes_as_its_bitsets(seed, monkeypatch):
-    monkeypatch.setattr("relspace_cli.rules.layout.SWEPT_BYTES", 0)
+    monkeypatch.setattr("relspace_cli.rules.search.layout.SWEPT_BYTES", 0)
     rng = np.random.default_rng(seed)
     study, events = random_study(rng, 600, variables=SWEPT_AXES + 10, values=60)
     many = Column("many", "nominal", rng.integers(30, size=600) * 1.0, tuple(map(str, range(30))))

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from relspace_cli.config.conditions import Condition
-from relspace_cli.rules import optimality
-from relspace_cli.rules.optimality import check_optimality
-from relspace_cli.rules.rule import Rule
+from relspace_cli.rules.validation import optimality
+from relspace_cli.rules.validation.optimality import check_optimality
 from relspace_cli.runtime.tasks import Runner
-from relspace_cli.tables.columns import Column
+from relspace_cli.study.columns import Column
+from relspace_cli.study.rule import Rule
 
 
 def case(seed, values):

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from relspace_cli.config.conditions import Condition
+from relspace_cli.render.numbers import counted, log_p_text, ratio_text
 from relspace_cli.reports.html.results import Document
 from relspace_cli.reports.html.sections import Figure, read_figure
-from relspace_cli.reports.numbers import counted, log_p_text, ratio_text
 
 _VERBS = {"validation": "validated", "replication": "replicated"}
 

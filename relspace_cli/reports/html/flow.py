@@ -1,7 +1,7 @@
 """The flow of rows and subjects, from the table to the parts that were analysed."""
 
+from relspace_cli.render.numbers import counted, part_text
 from relspace_cli.reports.html.results import SOURCES, Document, Documents
-from relspace_cli.reports.numbers import counted, part_text
 
 Level = tuple[tuple[str, str], ...]  # boxes side by side, each a label and its counts
 _PARTS = {

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from relspace_cli.reports.files import FORMAT
+from relspace_cli.results.folder import FORMAT
 
 Document = Mapping[str, Any]
 Documents = Mapping[str, Document]

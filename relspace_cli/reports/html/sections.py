@@ -42,7 +42,7 @@ def _overall(row: Row) -> bool:
 
 
 def _method(key: str) -> str:
-    from relspace_cli.reports.panel.wording import method_name  # it loads the panel's kernels
+    from relspace_cli.panels.wording import method_name  # it loads the panel's kernels
 
     return method_name(key)
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from relspace_cli.render.numbers import log_p_text
 from relspace_cli.reports.glossary import SHEETS
 from relspace_cli.reports.glossary.entries import Meaning
-from relspace_cli.reports.numbers import log_p_text
 
 MOST_ROWS = 200
 LONGEST = 2000  # characters in a cell

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from relspace_cli.render.numbers import counted
 from relspace_cli.reports.html.methods.panel import panel_sentences
 from relspace_cli.reports.html.methods.phrases import filter_text, listed
 from relspace_cli.reports.html.methods.rules import rule_sentences
 from relspace_cli.reports.html.results import Documents
-from relspace_cli.reports.numbers import counted
 
 
 def paragraphs(documents: Documents, synthetic: bool) -> list[str]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from relspace_cli.render.numbers import counted
 from relspace_cli.reports.html.flow import panel_text
 from relspace_cli.reports.html.methods.phrases import within_cohorts
 from relspace_cli.reports.html.results import Document, Documents
-from relspace_cli.reports.numbers import counted
 
 _INNER = {"svm": "a support vector machine", "naive-bayes": "naive Bayes", "c45": "a C4.5 tree"}
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from relspace_cli.config.conditions import Condition
+from relspace_cli.render.numbers import counted
 from relspace_cli.reports.html.methods.phrases import filter_text, listed, within_cohorts
 from relspace_cli.reports.html.results import Document, Documents
 from relspace_cli.reports.html.verdicts import tests_mined_rules
-from relspace_cli.reports.numbers import counted
 from relspace_cli.stats import ALPHA
 
 

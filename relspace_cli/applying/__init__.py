@@ -1,1 +1,0 @@
-"""Applying saved rules and classifiers to new rows."""

@@ -1,0 +1,111 @@
+"""The results of `predict`, for the file and for the terminal."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from relspace_cli.render.numbers import counted
+from relspace_cli.render.terminal import say, say_rule, show_table
+from relspace_cli.results.folder import csv_bytes, safe_cell
+from relspace_cli.rules.applying import Answers, SavedRule
+from relspace_cli.tables.cells import Cells, matching, text_array
+
+MOST_SHOWN = 20
+# Whole numbers, truth values or text, for each row.
+Columns = Mapping[str, np.ndarray | Cells]
+
+
+def rule_columns(rules: Sequence[SavedRule], answers: Answers) -> Columns:
+    columns = {entry.id: inside for entry, inside in zip(rules, answers.inside, strict=True)}
+    columns["any_rule"] = answers.inside.any(axis=0)
+    if any(entry.validated is not None for entry in rules):
+        columns["any_validated"] = answers.inside[[bool(e.validated) for e in rules]].any(axis=0)
+    return columns | {"unknown": answers.unsettled}
+
+
+def group_columns(names: Sequence[str], groups: np.ndarray, lacking: np.ndarray) -> Columns:
+    """A group of -1 is no answer."""
+    return {"predicted": Cells(text_array(["", *names]), groups + 1), "missing_readings": lacking}
+
+
+def predictions_csv(rows: int, kept: Mapping[str, Cells], answers: Columns) -> bytes:
+    """Arrow joins the cells, which takes Python's csv module ten times as long."""
+    taken = {"row", *answers}
+    header = ["row", *(f"{name}_input" if name in taken else name for name in kept), *answers]
+    columns = map(_texts, (np.arange(1, rows + 1), *kept.values(), *answers.values()))
+    comma, newline, nothing = text_array([",", "\n", ""]).cast(pa.large_string())
+    lines = pc.binary_join_element_wise(*columns, comma)
+    body = pc.binary_join_element_wise(lines, nothing, newline)
+    return csv_bytes(header, ()) + body.buffers()[2][: pc.sum(pc.binary_length(body)).as_py()]
+
+
+def _texts(column: np.ndarray | Cells) -> pa.LargeStringArray:
+    if isinstance(column, np.ndarray):
+        if column.dtype != bool:
+            return _arrow(column).cast(pa.large_string())
+        column = Cells(text_array("01"), column)
+    texts = column.texts
+    if (special := ~matching(texts, r"(\w[\w .-]*)?|-?[\d.]+")).any():
+        written = texts.to_pylist()
+        for i in np.flatnonzero(special):
+            written[i] = '"' + safe_cell(written[i]).replace('"', '""') + '"'
+        texts = text_array(written)
+    return texts.cast(pa.large_string()).take(_arrow(column.codes))
+
+
+def _arrow(numbers: np.ndarray) -> pa.Int32Array:
+    return pa.Array.from_buffers(
+        pa.int32(), len(numbers), [None, pa.py_buffer(numbers.astype(np.int32))]
+    )
+
+
+def show_rules(rules: Sequence[SavedRule], answers: Answers) -> None:
+    rows, flagged = answers.inside.shape[1], answers.inside.any(axis=0).sum()
+    if not rules:
+        say(f"There are no saved rules, so none of the {counted(rows, 'row')} is marked.", True)
+        return
+    say(f"{flagged:,} of {counted(rows, 'row')} ({flagged / rows:.1%}) meet a rule.", bold=True)
+    say()
+    shown = list(zip(rules, answers.inside, answers.unknown, strict=True))[:MOST_SHOWN]
+    for entry, _, _ in shown:
+        say_rule(entry.id, entry.rule)
+    show_table(
+        ("rule", "rows", "share", "unknown", "evidence"),
+        (
+            (
+                entry.id,
+                f"{inside.sum():,}",
+                f"{inside.mean():.1%}",
+                f"{unknown.sum():,}",
+                entry.evidence,
+            )
+            for entry, inside, unknown in shown
+        ),
+        left=(0, 4),
+    )
+    if len(shown) < len(rules):
+        say(f"The file has {counted(len(rules) - len(shown), 'more rule')}.")
+    if unsettled := int(answers.unsettled.sum()):
+        say(f"{counted(unsettled, 'more row')} might meet one, if no value were missing.")
+
+
+def show_groups(
+    names: Sequence[str], groups: np.ndarray, lacking: np.ndarray, verdict: str
+) -> None:
+    answered = groups >= 0
+    say(f"Classified {answered.sum():,} of {counted(len(groups), 'row')}.", bold=True)
+    counts = np.bincount(groups[answered], minlength=len(names))
+    show_table(
+        ("group", "rows", "share"),
+        (
+            (name, f"{count:,}", f"{count / len(groups):.1%}")
+            for name, count in zip(names, counts, strict=True)
+        ),
+    )
+    if filled := int((answered & (lacking > 0)).sum()):
+        say(f"In {counted(filled, 'row')}, a missing reading took its antigen's commoner call.")
+    if not answered.all():
+        say(f"Missing readings leave {counted(int((~answered).sum()), 'row')} without a group.")
+    say(f"When it was learned: {verdict}")

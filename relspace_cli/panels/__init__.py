@@ -1,0 +1,1 @@
+"""Serology panels: antigens, codes and classification."""

@@ -1,0 +1,1 @@
+"""The relational classifiers and their baselines."""

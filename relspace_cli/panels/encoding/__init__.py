@@ -1,0 +1,1 @@
+"""Responses as binary codes."""

@@ -1,0 +1,1 @@
+"""Which antigens tell the groups apart."""

@@ -1,1 +1,0 @@
-"""Antigens, codes, the relational space, its classifiers and their evaluation."""

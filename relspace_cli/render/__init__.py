@@ -1,0 +1,1 @@
+"""CSV, terminal, HTML and number formats. Nothing here knows an analysis."""

@@ -1,1 +1,0 @@
-"""The results of `screen-variables`, and the evidence that `validate-rules` adds."""

@@ -1,1 +1,0 @@
-"""Tables, sentences and figures for the panel commands."""

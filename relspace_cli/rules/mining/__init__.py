@@ -1,0 +1,1 @@
+"""Mining rules, and presenting them."""

@@ -1,0 +1,82 @@
+"""Figures about the search for rules."""
+
+import textwrap
+from collections.abc import Sequence
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from relspace_cli.render.figures import GREY, label, new_figure, png_bytes
+from relspace_cli.rules.search.chance import SignalPoint
+from relspace_cli.rules.search.frontier import FrontierPoint
+from relspace_cli.rules.search.objective import Objective
+from relspace_cli.rules.validation.optimality import Optimality
+
+
+def signal_intensity(signal: Sequence[SignalPoint], objective: Objective) -> bytes:
+    sizes = [point.size for point in signal]
+    medians = [point.shuffled_median for point in signal]
+    with new_figure() as figure:
+        axes = figure.subplots()
+        axes.plot(sizes, [point.real for point in signal], "o-", label="real outcomes")
+        (line,) = axes.plot(sizes, medians, "s--", label="shuffled: median, and band to highest")
+        highest = [point.shuffled_max for point in signal]
+        axes.fill_between(sizes, medians, highest, color=line.get_color(), alpha=0.2, lw=0)
+        axes.axhline(objective.prevalence, color=GREY, ls=":", label="all learning rows")
+        floor = objective.min_lift * objective.prevalence
+        axes.plot(objective.min_size, floor, "k*", ms=10, label="min_size and min_lift in use")
+        _size_axis(axes, sizes)
+        axes.set(ylabel="Best purity found", title="Signal intensity, on the learning rows")
+        axes.set_ylim(bottom=0)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        figure.legend(loc="outside lower center", ncols=2)
+        return png_bytes(figure)
+
+
+def frontier(points: Sequence[FrontierPoint], objective: Objective) -> bytes:
+    sizes = [point.min_size for point in points]
+    with new_figure() as figure:
+        axes = figure.subplots()
+        (line,) = axes.plot(sizes, [point.lift for point in points])
+        for proved, name in ((True, "proved best"), (False, "best found")):
+            if chosen := [(x.min_size, x.lift) for x in points if x.proved == proved]:
+                edge, face = line.get_color(), None if proved else "white"
+                axes.plot(*zip(*chosen, strict=True), "o", label=name, color=edge, mfc=face)
+        axes.axvline(objective.min_size, color=GREY, ls=":", label="min_size in use")
+        _size_axis(axes, sizes)
+        axes.set(ylabel="Best lift", title="Size against lift, on the learning rows")
+        axes.set_ylim(bottom=1)
+        axes.legend()
+        return png_bytes(figure)
+
+
+def _size_axis(axes: Axes, sizes: Sequence[int]) -> None:
+    axes.set(xscale="log", xlabel="Minimum size (rows)")
+    axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
+    axes.minorticks_off()
+
+
+def other_ranges(name: str, result: Optimality) -> bytes:
+    """The paper's Figure 3: a panel for each choice of variables whose ranges were varied."""
+    checks = result.checks if len(result.checks) <= 12 else [*result.checks[:11], result.checks[-1]]
+    columns = min(3, len(checks))
+    rows = -(-len(checks) // columns)
+    with new_figure(max(6.4, 3.0 * columns), 1.0 + 2.3 * rows) as figure:
+        for number, check in enumerate(checks, start=1):
+            axes = figure.add_subplot(rows, columns, number)
+            axes.plot(
+                *check.points.T, ".", ms=3, color=GREY, alpha=0.5, label="other ranges (a sample)"
+            )
+            axes.plot(check.best_size, check.best_lift, "o", ms=9, mfc="none", label="the best")
+            axes.plot(result.size, result.lift, "^", label=name)
+            varied = textwrap.fill(
+                ", ".join(label(x, 19) for x in check.variables), 40, max_lines=2
+            )
+            axes.set_title(f"{varied}\n{check.better:,} better of {check.as_large:,}", fontsize=8)
+            axes.locator_params(nbins=4)
+        figure.suptitle(f"Other ranges at least as large as {name}, on the rows it was chosen on")
+        figure.supylabel("Lift", fontsize=9)
+        figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
+        for axes in figure.axes[-columns:]:
+            axes.set_xlabel("Size (rows)")
+        return png_bytes(figure)

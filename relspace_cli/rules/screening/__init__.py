@@ -1,0 +1,1 @@
+"""A look at each variable before the search."""

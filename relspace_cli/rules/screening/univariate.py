@@ -1,0 +1,133 @@
+"""One variable at a time in a logistic model (Tables 6 to 8 of Loucoubar et al. 2011)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+from sklearn.tree import DecisionTreeRegressor
+
+from relspace_cli.rules.bins import Bins, Span
+from relspace_cli.rules.screening.association import SMALLEST_SHARE, Association
+from relspace_cli.stats import ALPHA
+from relspace_cli.stats.comparison import Sample
+from relspace_cli.stats.contingency import ratios
+from relspace_cli.stats.logistic import Term, fit_logistic
+from relspace_cli.study.rows import residuals
+
+MOST_LEVELS = 20  # rarer levels share one group
+
+Grouping = Literal["levels", "tree", "median", "best range", "commonest level"]
+
+
+@dataclass(frozen=True)
+class Group:
+    rows: int
+    events: int
+    lift: float
+    crude_odds_ratio: float
+    term: Term
+
+
+@dataclass(frozen=True)
+class Table:
+    grouping: Grouping
+    groups: list[Group]  # the reference group has the note "reference"
+    log10_p: float | None
+
+
+def pivot_positions(found: Association, sample: Sample, max_groups: int) -> list[int]:
+    """The bins at which a tree cuts a variable that beats chance. Each cut must beat it too."""
+    bins = found.bins
+    if bins.column.kind == "nominal" or found.values.p > ALPHA:
+        return []
+    sizes = bins.totals()
+    tree = DecisionTreeRegressor(  # on a yes/no outcome, squared error is Gini's impurity
+        max_leaf_nodes=max_groups,
+        min_weight_fraction_leaf=SMALLEST_SHARE,
+        min_impurity_decrease=found.values.threshold / sizes.sum(),
+        random_state=0,
+    )
+    excess = bins.totals(residuals(sample.events, sample.cohorts))
+    nodes = tree.fit(np.arange(len(bins))[:, None], excess / sizes, sizes).tree_
+    return sorted(np.ceil(nodes.threshold[nodes.feature == 0]).astype(int).tolist())
+
+
+def grouped_table(bins: Bins, pivots: list[int], sample: Sample) -> Table:
+    """Each level, or each range between pivot points, or each side of the median."""
+    if bins.column.kind == "numeric":
+        if not pivots:
+            return _table("median", _halves(bins), bins, sample, reference=0)
+        spans = [Span(bins, *ends) for ends in pairwise([0, *pivots, len(bins)])]
+        return _table("tree", {str(x): x.holds(bins.column) for x in spans}, bins, sample)
+    commonest = np.argsort(-bins.totals(), kind="stable")[:MOST_LEVELS]
+    groups = {
+        str(Span(bins, i, i + 1)): bins.codes == i
+        for i in sorted(commonest, key=lambda i: bins.lowest[i])
+    }
+    if len(bins) > MOST_LEVELS:
+        groups["other levels"] = ~np.isin(bins.codes, commonest)
+    return _table("levels", groups, bins, sample)
+
+
+def two_level_table(found: Association, grouped: Table, sample: Sample) -> Table:
+    """The best range against the rest if it beats chance, else a cut that ignores the outcome."""
+    bins = found.bins
+    grouping: Grouping
+    if found.best and found.values.p <= ALPHA:
+        grouping, span = "best range", found.best
+    elif bins.column.kind == "nominal":
+        commonest = int(bins.totals().argmax())
+        grouping, span = "commonest level", Span(bins, commonest, commonest + 1)
+    elif grouped.grouping == "median":
+        return grouped
+    else:
+        return _table("median", _halves(bins), bins, sample, reference=0)
+    inside = span.holds(bins.column)
+    return _table(grouping, {"the rest": ~inside, str(span): inside}, bins, sample, reference=0)
+
+
+def _halves(bins: Bins) -> dict[str, np.ndarray]:
+    """Up to the median and above it; or below it and the rest, if the median is the highest."""
+    column = bins.column
+    values = column.values[~column.missing]
+    median = np.quantile(values, 0.5, method="lower")
+    below = values <= median if median < values.max() else values < median
+    if column.kind == "numeric":
+        ends = np.array([[values.min(), values[~below].min()], [values[below].max(), values.max()]])
+        bins, cut = Bins(column, bins.codes, *ends), 1
+    else:
+        cut = int((bins.highest <= values[below].max()).sum())
+    return {str(x): x.holds(column) for x in (Span(bins, 0, cut), Span(bins, cut, len(bins)))}
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _table(
+    grouping: Grouping,
+    groups: Mapping[str, np.ndarray],
+    bins: Bins,
+    sample: Sample,
+    reference: int | None = None,
+) -> Table:
+    """On the rows that have a value. The reference is the largest group unless one is named."""
+    measured = ~bins.column.missing
+    known = sample.take(measured)
+    members = [(name, rows[measured]) for name, rows in groups.items()]
+    cells = np.array([[(rows & known.events).sum(), rows.sum()] for _, rows in members]) * 1.0
+    cells[:, 1] -= cells[:, 0]
+    reference = int(cells.sum(axis=1).argmax()) if reference is None else reference
+    model = fit_logistic(members[:reference] + members[reference + 1 :], known)
+    terms = list(model.terms)
+    terms.insert(reference, Term(members[reference][0], note="reference"))
+    counted = [
+        Group(
+            rows=int(own.sum()),
+            events=int(own[0]),
+            lift=float(own[0] / own.sum() / sample.events.mean()),
+            crude_odds_ratio=float(ratios(np.r_[own, cells[reference]])[2]),
+            term=term,
+        )
+        for own, term in zip(cells, terms, strict=True)
+    ]
+    return Table(grouping, counted, model.log10_p)

@@ -1,0 +1,134 @@
+"""The HyperCube search (Loucoubar et al. 2011, PLoS ONE 6:e24085), as independent tasks.
+
+Every event seeds a box. The seeds are dealt to islands, which evolve on coarse cuts. The best
+boxes are then refined at every cut. A task's randomness comes from the seed and its own number.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from relspace_cli.rules.search.kernels.conditions import Scratch
+from relspace_cli.rules.search.kernels.evolution import Breeding, Population, evolve
+from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY
+from relspace_cli.rules.search.kernels.seeding import sow
+from relspace_cli.rules.search.kernels.sweeping import BATCH
+from relspace_cli.rules.search.layout import SWEPT_CUTS, bitsets
+from relspace_cli.rules.search.search import Search
+from relspace_cli.runtime.seeds import generator
+from relspace_cli.runtime.tasks import Runner
+
+MOST_ISLANDS, FEWEST_ISLANDS = 32, 8
+ISLAND_ROWS = 8_000_000  # islands x rows. Many rows leave fewer false peaks, so fewer islands do
+POPULATION = 16
+CHILDREN = 64
+# Rounds of refinement: how many boxes, each on other variables, get how many children each.
+HEATS = ((24, 30), (10, 150), (4, 300))
+FINE_ROAMING = 0.25
+QUICK_SEEDS = 128
+QUICK_REFINEMENTS = 20
+MAX_SEED_ROWS = 5_000_000_000  # seeds x rows. Past this the seeds are a sample of the events
+
+
+class Pool(NamedTuple):
+    """Distinct boxes, best first."""
+
+    boxes: np.ndarray
+    scores: np.ndarray
+
+    @classmethod
+    def of(cls, *pools: "Pool") -> Self:
+        boxes = np.concatenate([pool.boxes for pool in pools])
+        scores = np.concatenate([pool.scores for pool in pools])
+        boxes[boxes[:, :, AXIS] == EMPTY] = EMPTY
+        axes = np.sort(boxes[:, :, AXIS])
+        _, distinct = np.unique(np.column_stack([-scores, axes]), axis=0, return_index=True)
+        return cls(boxes[distinct], scores[distinct])
+
+
+def seed_count(search: Search) -> int:
+    return min(search.events, MAX_SEED_ROWS // search.objective.rows)
+
+
+def hypercube(
+    search: Search, runner: Runner, until: Callable[[], bool], show: bool = True
+) -> tuple[Pool, bool]:
+    """The local optima found, and whether the search ran to its end."""
+    count = int(np.clip(ISLAND_ROWS // search.objective.rows, FEWEST_ISLANDS, MOST_ISLANDS))
+    seeds = generator(search.seed, "seeds").permutation(search.events)[: seed_count(search)]
+    # With few events, each seeds several boxes, with different partners.
+    seeds = np.resize(seeds, max(len(seeds), count * 2 * POPULATION))
+    shares = [(number, seeds[number::count]) for number in range(count)]
+    growing, refining = ("Growing boxes", "Refining bounds") if show else (None, None)
+    islands = list(runner.stream(_island, search, shares, growing, until=until))
+    pool = Pool.of(*islands) if islands else quick_search(search)  # any time limit leaves a rule
+    complete = len(islands) == count
+    for heat, (finalists, _) in enumerate(HEATS):
+        _, best_of_each = np.unique(np.sort(pool.boxes[:, :, AXIS]), axis=0, return_index=True)
+        boxes = pool.boxes[np.sort(best_of_each)[:finalists]]
+        tasks = [(heat, number, box) for number, box in enumerate(boxes)]
+        refined = list(runner.stream(_refine, search, tasks, refining, until=until))
+        pool, refining = Pool.of(pool, *refined), None
+        complete &= len(refined) == len(tasks)
+    return pool, complete
+
+
+def quick_search(search: Search) -> Pool:
+    """One island of fixed effort, the same for real and shuffled outcomes."""
+    rng = generator(search.seed, "quick search")
+    pool = Pool.of(_grow(search, rng.integers(search.events, size=QUICK_SEEDS), rng))
+    breeding = Breeding(_kernel_seed(rng), QUICK_REFINEMENTS, True, 0.0)
+    return Pool.of(pool, _evolve(search, pool.boxes[:1], breeding))
+
+
+def _refine(search: Search, task: tuple[int, int, np.ndarray]) -> Pool:
+    heat, number, box = task
+    seed = _kernel_seed(generator(search.seed, "refine", heat, number))
+    return _evolve(search, box[None], Breeding(seed, HEATS[heat][1], True, FINE_ROAMING))
+
+
+def _island(search: Search, task: tuple[int, np.ndarray]) -> Pool:
+    number, seeds = task
+    return _grow(search, seeds, generator(search.seed, "island", number))
+
+
+def _grow(search: Search, seeds: np.ndarray, rng: np.random.Generator) -> Pool:
+    pairs = np.column_stack([seeds, rng.integers(search.events, size=len(seeds))])
+    luck = rng.exponential(size=(len(seeds), len(search.grid.axes)))
+    boxes = search.objective.empty_boxes(len(seeds))
+    promise = sow(search.grid, search.goal, pairs, luck, boxes)
+    promise[: POPULATION // 2] = np.inf  # half go on by lot, to find what the best boxes miss
+    chosen = np.argsort(-promise, kind="stable")[:POPULATION]
+    # Each box first climbs with its seed kept inside, so that events outside the best rule get
+    # rules of their own. Then the boxes breed freely.
+    anchored = _evolve(
+        search, boxes[chosen], Breeding(_kernel_seed(rng), 0, False, 1.0), seeds[chosen]
+    )
+    bred = _evolve(search, anchored.boxes, Breeding(_kernel_seed(rng), CHILDREN, False, 0.5))
+    return Pool(*map(np.concatenate, zip(anchored, bred, strict=True)))
+
+
+def _kernel_seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**32))
+
+
+def _evolve(
+    search: Search, boxes: np.ndarray, breeding: Breeding, anchors: np.ndarray | None = None
+) -> Pool:
+    cuts, spare = search.longest_axis + 2, search.objective.empty_boxes(2)
+    scratch = Scratch(
+        rows=bitsets(1, len(search.grid.everyone))[0],
+        below=np.empty((cuts, 3), dtype=np.int32),
+        ends=np.empty((2, cuts), dtype=np.int32),
+        stack=np.empty((2 * cuts.bit_length() + 2, 4), dtype=np.int32),
+        choice=spare[0, 0].copy(),
+        spare=spare,
+        seen=np.empty(search.subject_count, dtype=bool),
+        batch=np.empty(BATCH, dtype=np.int64),
+        swept=np.empty((2, SWEPT_CUTS, search.grid.bins.shape[1]), dtype=np.uint16),
+    )
+    anchors = np.full(len(boxes), EMPTY) if anchors is None else anchors
+    population = Population(boxes.copy(), anchors, np.empty(len(boxes)))
+    evolve(search.grid, search.goal, scratch, population, breeding)
+    return Pool(population.boxes, population.scores)

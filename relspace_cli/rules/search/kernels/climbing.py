@@ -1,0 +1,115 @@
+"""Improving a box one condition at a time, each step exact given the other conditions."""
+
+import numpy as np
+
+from relspace_cli.rules.search.kernels.conditions import Scratch, Wish, best_condition
+from relspace_cli.rules.search.kernels.grid import (
+    AXIS,
+    EMPTY,
+    Grid,
+    copy,
+    has_subjects,
+    select,
+    tally,
+)
+from relspace_cli.rules.search.kernels.scoring import INVALID, Goal, score
+from relspace_cli.rules.search.kernels.sweeping import sweep
+from relspace_cli.runtime.compiling import step
+
+
+@step
+def condition_count(box: np.ndarray) -> int:
+    count = 0
+    for slot in range(len(box)):
+        count += box[slot, AXIS] != EMPTY
+    return count
+
+
+@step
+def uses(grid: Grid, box: np.ndarray, skipped: int, axis: int) -> bool:
+    """Whether a condition other than the skipped one is on this axis's variable."""
+    for slot in range(len(box)):
+        other = box[slot, AXIS]
+        if slot != skipped and other != EMPTY:  # noqa: SIM102
+            if grid.axes[other].variable == grid.axes[axis].variable:
+                return True
+    return False
+
+
+@step
+def evaluate(grid: Grid, goal: Goal, scratch: Scratch, box: np.ndarray) -> tuple[float, int]:
+    """A box's score and size."""
+    select(grid, box, EMPTY, scratch.rows)
+    events, others = tally(grid, scratch.rows, scratch.rows)
+    size = events + others
+    valid = size >= goal.min_size and condition_count(box) > 0
+    if valid and has_subjects(grid, scratch.rows, goal.min_subjects, scratch.seen):
+        return score(goal, events, size), size
+    return INVALID, size
+
+
+@step
+def _choose(
+    grid: Grid, goal: Goal, scratch: Scratch, box: np.ndarray, slot: int, wish: Wish, best: float
+) -> float:
+    """Put the best filling of a slot, which may be no condition, in `scratch.choice`."""
+    own, required = box[slot, AXIS], slot < len(goal.required)
+    copy(box[slot], scratch.choice)
+    select(grid, box, slot, scratch.rows)
+    events, others = tally(grid, scratch.rows, scratch.rows)
+    if events + others < wish.min_size:
+        return best
+    droppable = own != EMPTY and not required and condition_count(box) > 1
+    if droppable and score(goal, events, events + others) >= best:
+        best = score(goal, events, events + others)
+        scratch.choice[AXIS] = EMPTY
+    swept = wish.any_axis and not (wish.fine or required)
+    swept = swept and sweep(grid, scratch.rows, events + others, scratch.batch, scratch.swept)
+    for axis in range(len(grid.axes)):
+        if required:
+            allowed = grid.axes[axis].variable == goal.required[slot]
+        else:
+            allowed = axis == own or (wish.any_axis and not uses(grid, box, slot, axis))
+            for variable in goal.required:
+                allowed &= grid.axes[axis].variable != variable
+        if allowed:
+            best = best_condition(grid, goal, scratch, axis, wish, best, swept)
+    return best
+
+
+@step
+def improve(
+    grid: Grid, goal: Goal, scratch: Scratch, box: np.ndarray, slot: int, wish: Wish, now: float
+) -> float:
+    """Refill one slot of a box whose score is `now`, and return the new score."""
+    before = scratch.spare[1, 0]
+    copy(box[slot], before)
+    while True:
+        best = _choose(grid, goal, scratch, box, slot, wish, now)
+        copy(scratch.choice, box[slot])
+        if best == now or goal.min_subjects <= 1:
+            return best
+        # Subjects do not add up along an axis. If the choice has too few, ask for more rows.
+        checked, size = evaluate(grid, goal, scratch, box)
+        if checked != INVALID:
+            return best
+        copy(before, box[slot])
+        wish = Wish(wish.anchor, wish.fine, wish.any_axis, size + size // 8 + 1)
+
+
+@step
+def climb(
+    grid: Grid, goal: Goal, scratch: Scratch, box: np.ndarray, slot: int, wish: Wish, now: float
+) -> float:
+    """Refill the slots in turn, starting with `slot`, until none of them helps."""
+    settled, empty_tried = 0, False
+    while settled < len(box):
+        empty = box[slot, AXIS] == EMPTY
+        settled += 1
+        if not empty or (wish.any_axis and not empty_tried):
+            empty_tried |= empty
+            best = improve(grid, goal, scratch, box, slot, wish, now)
+            if best > now:
+                now, settled, empty_tried = best, 1, False
+        slot = (slot + 1) % len(box)
+    return now

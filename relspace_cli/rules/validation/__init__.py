@@ -1,0 +1,1 @@
+"""Testing rules, and the evidence around them."""

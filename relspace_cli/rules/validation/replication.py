@@ -1,0 +1,80 @@
+"""A rule from cohort to cohort: whether its effect differs, and what range would suit each."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from relspace_cli.rules.bins import Bins, Span, all_runs, run_totals
+from relspace_cli.rules.search.objective import z_score
+from relspace_cli.stats.comparison import Comparison, compare
+from relspace_cli.study.rows import Rows
+from relspace_cli.study.rule import Rule
+
+REFIT_BINS = 500
+
+
+@dataclass(frozen=True)
+class Heterogeneity:
+    cohorts: int  # in which the rule could be tested
+    q: float | None = None  # None with fewer than two
+    p: float | None = None
+    i_squared: float | None = None
+
+
+@dataclass(frozen=True)
+class Refit:
+    """These rows chose the range, so its figures flatter it, and it has no interval or p."""
+
+    condition: str
+    size: int
+    positives: int
+    subjects: int
+    lift: float
+    odds_ratio: float
+    original_size: int
+    original_lift: float
+    exploratory: bool = True
+
+
+def heterogeneity(comparisons: Iterable[Comparison]) -> Heterogeneity:
+    """Cochran's Q on the cohorts' log relative risks, with errors that allow for subjects."""
+    usable = [x for x in comparisons if x.log_risk_error > 0]
+    if len(usable) < 2:
+        return Heterogeneity(len(usable))
+    logs, errors = np.array([(x.log_risk, x.log_risk_error) for x in usable]).T
+    q = float((((logs - np.average(logs, weights=errors**-2)) / errors) ** 2).sum())
+    free = len(usable) - 1
+    return Heterogeneity(len(usable), q, special.chdtrc(free, q), 1 - free / max(q, free))
+
+
+def refit(rule: Rule, variable: str, rows: Rows) -> Refit | None:
+    """The range of one variable with the highest z, at no loss of size, the other conditions
+    being fixed. None if the rule does not use the variable, or these rows cannot say."""
+    others = np.array([condition.variable != variable for condition in rule.conditions])
+    met = rule.met(rows.variables)
+    rest, original = met[others].all(axis=0), met.all(axis=0)
+    if others.all() or not original.any() or rows.events.all() or not rows.events.any():
+        return None
+    column, events = rows.variables[variable], rows.events[rest]
+    bins = Bins.of(column.take(rest), events, REFIT_BINS)
+    runs = all_runs(len(bins), column.kind == "nominal")
+    sizes, positives = (run_totals(bins.totals(weights), runs) for weights in (None, events))
+    large = np.flatnonzero(sizes >= original.sum())
+    if not len(large):
+        return None
+    prevalence = rows.events.mean()
+    best = large[z_score(positives[large], sizes[large], prevalence).argmax()]
+    span = Span(bins, runs[0][best], runs[1][best])
+    found = compare(rows.sample, rest & span.holds(column))
+    return Refit(
+        condition=str(span),
+        size=found.size,
+        positives=found.positives,
+        subjects=found.subjects,
+        lift=found.lift,
+        odds_ratio=found.odds_ratio,
+        original_size=int(original.sum()),
+        original_lift=rows.events[original].mean() / prevalence,
+    )

@@ -1,0 +1,1 @@
+"""Columns, conditions, outcomes, splitting and resampling."""
