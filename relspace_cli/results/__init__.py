@@ -1,0 +1,1 @@
+"""Typed tables and results, the output folder and saved models."""
