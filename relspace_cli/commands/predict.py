@@ -40,7 +40,8 @@ def command(
     quiet: Quiet = False,
 ) -> None:
     """Apply saved rules or a saved classifier to new rows."""
-    from relspace_cli.commands.prediction import Request, locate, predict
+    from relspace_cli.commands.predict_table import Request
+    from relspace_cli.commands.prediction import locate, predict
 
     with error_boundary(source, quiet):
         located = locate(source, out, jobs, seed, sets or ())

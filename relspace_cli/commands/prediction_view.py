@@ -25,11 +25,6 @@ def rule_columns(rules: Sequence[SavedRule], answers: Answers) -> Columns:
     return columns | {"unknown": answers.unsettled}
 
 
-def group_columns(names: Sequence[str], groups: np.ndarray, lacking: np.ndarray) -> Columns:
-    """A group of -1 is no answer."""
-    return {"predicted": Cells(text_array(["", *names]), groups + 1), "missing_readings": lacking}
-
-
 def predictions_csv(rows: int, kept: Mapping[str, Cells], answers: Columns) -> bytes:
     """Arrow joins the cells, which takes Python's csv module ten times as long."""
     taken = {"row", *answers}
@@ -89,23 +84,3 @@ def show_rules(rules: Sequence[SavedRule], answers: Answers) -> None:
         say(f"The file has {counted(len(rules) - len(shown), 'more rule')}.")
     if unsettled := int(answers.unsettled.sum()):
         say(f"{counted(unsettled, 'more row')} might meet one, if no value were missing.")
-
-
-def show_groups(
-    names: Sequence[str], groups: np.ndarray, lacking: np.ndarray, verdict: str
-) -> None:
-    answered = groups >= 0
-    say(f"Classified {answered.sum():,} of {counted(len(groups), 'row')}.", bold=True)
-    counts = np.bincount(groups[answered], minlength=len(names))
-    show_table(
-        ("group", "rows", "share"),
-        (
-            (name, f"{count:,}", f"{count / len(groups):.1%}")
-            for name, count in zip(names, counts, strict=True)
-        ),
-    )
-    if filled := int((answered & (lacking > 0)).sum()):
-        say(f"In {counted(filled, 'row')}, a missing reading took its antigen's commoner call.")
-    if not answered.all():
-        say(f"Missing readings leave {counted(int((~answered).sum()), 'row')} without a group.")
-    say(f"When it was learned: {verdict}")

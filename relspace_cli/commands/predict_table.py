@@ -1,0 +1,69 @@
+"""The new table of `predict`: reading it as the learning table was read, and saving answers."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from relspace_cli.commands import prediction_view as report
+from relspace_cli.config.data import DataConfig
+from relspace_cli.config.schema import Config
+from relspace_cli.errors import UserError
+from relspace_cli.results.folder import publish
+from relspace_cli.runtime.console import note
+from relspace_cli.runtime.tasks import Runner
+from relspace_cli.tables.new_rows import (
+    in_scope,
+    require_columns,
+)
+from relspace_cli.tables.reading import read_table, table_stem
+from relspace_cli.tables.roles import DataReader
+
+
+@dataclass(frozen=True)
+class Located:
+    model: Path | None  # None: the rules that the config writes out
+    config: Config | None
+    out: Path
+    runner: Runner
+
+
+@dataclass(frozen=True)
+class Request:
+    table: Path
+    sheet: str | None
+    rules: tuple[str, ...]
+    keep: tuple[str, ...]
+
+
+@contextmanager
+def faults_of(table: Path) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise UserError(str(error), table) from None
+
+
+def open_table(learned: DataConfig, located: Located, request: Request) -> DataReader:
+    """Codes mean what they meant in learning. The config may add how this table is written."""
+    table, data = read_table(request.table, request.sheet), learned
+    require_columns(table, request.keep, "--keep")
+    if located.config:
+        now = located.config.data
+        missing = {name: learned.codes_for(name) + now.codes_for(name) for name in table.columns}
+        settled = {"decimal": now.decimal, "date_format": now.date_format, "missing": missing}
+        data = learned.model_copy(update=settled)
+    return DataReader(table, data)
+
+
+def save_answers(
+    reader: DataReader, answers: report.Columns, located: Located, request: Request
+) -> None:
+    table = reader.table
+    subject = [reader.data.subject] if reader.data.subject in table.columns else []
+    kept = {name: table.cells(name) for name in (*subject, *request.keep) if name}
+    if (scope := in_scope(reader)) is not None:
+        answers = {**answers, "in_scope": scope}
+    name = f"predictions-{table_stem(request.table)}.csv"
+    publish(located.out, {name: report.predictions_csv(table.rows, kept, answers)})
+    note(f"Wrote to {located.out}: {name}")
