@@ -17,6 +17,13 @@ def command(
     effects: Annotated[
         Literal["planted", "none"], typer.Option(help="Whether any variable bears on risk.")
     ] = "planted",
+    outcome_type: Annotated[
+        Literal["binary", "count", "survival", "continuous"],
+        typer.Option(
+            help="Any attack, episodes over days present, days to a first attack (one row a "
+            "person), or parasite density."
+        ),
+    ] = "binary",
     seed: TableSeed = 0,
     force: Force = False,
 ) -> None:
@@ -25,5 +32,5 @@ def command(
     from relspace_cli.simulate.cohort import simulate_cohort
 
     with error_boundary():
-        table, truth = simulate_cohort(people, effects == "planted", seed)
+        table, truth = simulate_cohort(people, effects == "planted", seed, outcome_type)
         publish_synthetic(out, table.to_csv(index=False, lineterminator="\n"), truth, force)

@@ -3,6 +3,8 @@
 Only the design is borrowed. The effects are made up, and are not tuned to the paper's results.
 """
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,47 +16,118 @@ from relspace_cli.runtime.seeds import generator
 FIRST_YEAR, TRIMESTERS = 1990, 76
 VILLAGES = ("Riverside", "Upland")
 
-# The risk of an attack inside each planted rule. Where rules overlap, the first one holds.
+# Where the planted rules overlap, the first one holds.
 PLANTED = (
     (
-        0.70,
-        (
-            Condition(variable="age", min=1, max=6),
-            Condition(variable="haemoglobin", levels=("AA",)),
-            Condition(variable="year", max=2003),
-        ),
+        Condition(variable="age", min=1, max=6),
+        Condition(variable="haemoglobin", levels=("AA",)),
+        Condition(variable="year", max=2003),
     ),
     (
-        0.45,
-        (
-            Condition(variable="bednet", levels=("no",)),
-            Condition(variable="distance_to_water", max=200),
-            Condition(variable="trimester", min=3),
-        ),
+        Condition(variable="bednet", levels=("no",)),
+        Condition(variable="distance_to_water", max=200),
+        Condition(variable="trimester", min=3),
     ),
 )
-BACKGROUND_RISK = {True: 0.12, False: 0.19}  # with and without planted effects
-FRAILTY = 0.6  # the standard deviation of people's own log odds
+FRAILTY = 0.6  # the standard deviation of people's own log odds, log rate, log hazard or log mean
+DAYS_A_YEAR = 365.25
+LOG_DENSITY_SD = 1.0  # between one person's visits
+
+Columns = dict[str, np.ndarray]
 
 
-def simulate_cohort(people: int, planted: bool, seed: int) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """The table, with 34 variables and about 28 rows a person, and a record of its true effects."""
-    rng = generator(seed, "cohort")
-    table = simulate_variables(people, rng)
-    rules = PLANTED if planted else ()
-    risk = np.full(len(table), BACKGROUND_RISK[planted])
-    for inside, conditions in reversed(rules):
-        risk[rows_meeting(table, conditions)] = inside
-    frailty = rng.normal(0, FRAILTY, people)[pd.factorize(table["person"])[0]]
+@dataclass(frozen=True)
+class Model:
+    """How one kind of outcome is drawn. Its levels are those of a person of median frailty."""
+
+    measure: str
+    inside: tuple[float, float]  # the level in each planted rule
+    outside: float
+    without_effects: float
+    roles: dict[str, str]  # the keys of a config's `data` section that name its columns
+    draw: Callable[[pd.DataFrame, np.ndarray, np.ndarray, np.random.Generator], Columns]
+
+
+def _attack(
+    table: pd.DataFrame, risk: np.ndarray, frailty: np.ndarray, rng: np.random.Generator
+) -> Columns:
     log_odds = np.log(risk / (1 - risk)) + frailty
-    table.insert(2, "attack", (rng.logistic(size=len(table)) < log_odds).astype(int))
+    return {"attack": (rng.logistic(size=len(table)) < log_odds).astype(int)}
+
+
+def _episodes(
+    table: pd.DataFrame, rate: np.ndarray, frailty: np.ndarray, rng: np.random.Generator
+) -> Columns:
+    years = table["days_present"].to_numpy() / DAYS_A_YEAR
+    return {"episodes": rng.poisson(rate * np.exp(frailty) * years)}
+
+
+def _first_attack(
+    table: pd.DataFrame, hazard: np.ndarray, frailty: np.ndarray, rng: np.random.Generator
+) -> Columns:
+    """Follow-up lasts up to two years, and up to one for travellers. Whole days give ties."""
+    attack = rng.exponential(DAYS_A_YEAR / (hazard * np.exp(frailty)))
+    lost = rng.uniform(30, np.where(table["travelled"] == "yes", 1, 2) * DAYS_A_YEAR)
+    return {
+        "attack": (attack <= lost).astype(int),
+        "days_followed": np.ceil(np.minimum(attack, lost)).astype(int),
+    }
+
+
+def _density(
+    table: pd.DataFrame, mean: np.ndarray, frailty: np.ndarray, rng: np.random.Generator
+) -> Columns:
+    log_mean = np.log(mean) + frailty - LOG_DENSITY_SD**2 / 2
+    return {"parasite_density": np.ceil(rng.lognormal(log_mean, LOG_DENSITY_SD)).astype(int)}
+
+
+MODELS = {
+    "binary": Model("risk", (0.70, 0.45), 0.12, 0.19, {"outcome": "attack"}, _attack),
+    "count": Model(
+        "rate", (4.0, 2.0), 0.6, 0.9, {"outcome": "episodes", "time": "days_present"}, _episodes
+    ),
+    "survival": Model(
+        "hazard",
+        (2.4, 1.5),
+        0.4,
+        0.5,
+        {"outcome": "attack", "time": "days_followed"},
+        _first_attack,
+    ),
+    "continuous": Model(
+        "mean", (8000, 4500), 2000, 2600, {"outcome": "parasite_density"}, _density
+    ),
+}
+
+
+def simulate_cohort(
+    people: int, planted: bool, seed: int, outcome_type: str = "binary"
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The table, with 34 variables, and a record of its true effects.
+
+    A person has about 28 rows, or for survival one, from the trimester of enrolment. Rates and
+    hazards are per year.
+    """
+    rng, model = generator(seed, "cohort"), MODELS[outcome_type]
+    table = simulate_variables(people, rng)
+    if outcome_type == "survival":
+        table = table.groupby("person").sample(1, random_state=rng).reset_index(drop=True)
+    rules = list(zip(model.inside, PLANTED, strict=True)) if planted else []
+    background = model.outside if planted else model.without_effects
+    level = np.full(len(table), background, dtype=float)
+    for inside, conditions in reversed(rules):
+        level[rows_meeting(table, conditions)] = inside
+    frailty = rng.normal(0, FRAILTY, people)[pd.factorize(table["person"])[0]]
+    for place, (name, values) in enumerate(model.draw(table, level, frailty, rng).items(), start=2):
+        table.insert(place, name, values)
     return table, {
         "seed": seed,
         "people": people,
-        "background_risk": BACKGROUND_RISK[planted],
+        "data": {"outcome_type": outcome_type, **model.roles},
+        f"background_{model.measure}": background,
         "frailty": FRAILTY,
         "rules": [
-            {"risk": inside, "conditions": [condition.model_dump() for condition in conditions]}
+            {model.measure: inside, "conditions": [part.model_dump() for part in conditions]}
             for inside, conditions in rules
         ],
     }
