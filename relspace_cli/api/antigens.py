@@ -1,0 +1,108 @@
+"""Antigen selection and encoding as scikit-learn estimators."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import TransformerMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from relspace_cli.api import inputs
+from relspace_cli.api.panel_base import Codes, Cutoff, PanelEstimator, Select, named_readings
+from relspace_cli.panels.encoding.codes import encode
+from relspace_cli.panels.selection.antigens import frequency_codes, screen
+from relspace_cli.panels.wording import name_codes
+
+
+class AntigenSelector(SelectorMixin, PanelEstimator):
+    """Keeps the antigens that tell the groups apart, as `relspace select-antigens` does.
+
+    Parameters
+    ----------
+    select : "otsu", a count, or a list of names.
+    cutoff : how raw readings become calls, as in the config; by default {"method": "mixture"}.
+
+    Attributes
+    ----------
+    antigens_ : the selected antigens, best first.
+    cutoffs_ : their cut-offs, by name.
+    scores_ : each column's score, in the order of X.
+    threshold_ : Otsu's threshold on the scores; None if they are all equal.
+    """
+
+    def __init__(self, *, select: Select = "otsu", cutoff: Cutoff = None) -> None:
+        self.select = select
+        self.cutoff = cutoff
+
+    def fit(self, X: Any, y: Any) -> Self:
+        panel, recipe, _ = self._prepare(X, y)
+        screening = screen(panel, panel.rows, panel.groups, recipe.rule, recipe.choice)
+        self._keep_calling(panel, screening.calling, screening.selected)
+        scores = dict(zip(panel.antigens, screening.scores, strict=True))
+        self.scores_ = np.array([scores[name] for name in inputs.feature_names(self)])
+        self.threshold_ = screening.threshold
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The readings of the selected antigens, in the order that they had in `fit`."""
+        names = self.get_feature_names_out()
+        return np.column_stack(
+            list(named_readings(inputs.new_frame(self, X, names), names).values())
+        )
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return np.isin(inputs.feature_names(self), self.antigens_)
+
+
+class CodeEncoder(TransformerMixin, PanelEstimator):
+    """Turns each row's responses into binary codes, as `relspace encode` does.
+
+    Parameters
+    ----------
+    codes : each code's antigens, most significant first. By default, two frequency orders of
+        the best `max_antigens` of the antigens that `select` gives.
+    select, cutoff : as in `AntigenSelector`.
+
+    Attributes
+    ----------
+    codes_ : each code's antigens.
+    antigens_, cutoffs_ : the antigens that the codes use, and their cut-offs.
+    """
+
+    def __init__(
+        self,
+        *,
+        codes: Codes = None,
+        select: Select = "otsu",
+        max_antigens: int = 7,
+        cutoff: Cutoff = None,
+    ) -> None:
+        self.codes = codes
+        self.select = select
+        self.max_antigens = max_antigens
+        self.cutoff = cutoff
+
+    def fit(self, X: Any, y: Any) -> Self:
+        panel, recipe, _ = self._prepare(X, y)
+        screening = screen(panel, panel.rows, panel.groups, recipe.rule, recipe.choice)
+        antigens = recipe.principal(screening)
+        self._keep_calling(panel, screening.calling, antigens)
+        codes = recipe.codes or frequency_codes(screening, antigens)
+        self.codes_ = name_codes(panel, codes, recipe.settings.codes)
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """A column of whole numbers for each code."""
+        calls = self._calls(X)
+        return encode(calls, [tuple(map(self.antigens_.index, x)) for x in self.codes_.values()])
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
+        return np.array(list(self.codes_), dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = []
+        return tags

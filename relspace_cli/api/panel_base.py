@@ -1,0 +1,80 @@
+"""What the estimators for serology panels share."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from relspace_cli.api import inputs
+from relspace_cli.config.panel import AntigensConfig, CutoffConfig, RelationalConfig
+from relspace_cli.errors import UserError
+from relspace_cli.panels.calls import BINARY_CUTOFF, Calling, is_binary
+from relspace_cli.panels.panel import Panel
+from relspace_cli.panels.pipeline import Recipe
+from relspace_cli.panels.settings import make_recipe
+from relspace_cli.runtime.console import warn
+from relspace_cli.study.study import Study
+from relspace_cli.tables.new_rows import check_scale
+from relspace_cli.tables.panel import MAX_GROUPS, antigen_readings
+
+Select = str | int | Sequence[str]
+Cutoff = Mapping[str, Any] | None
+Codes = Mapping[str, Sequence[str]] | None
+
+
+class PanelEstimator(BaseEstimator):
+    """Its parameters are keys of the config's `antigens` and `relational` sections."""
+
+    def _prepare(self, X: Any, y: Any) -> tuple[Panel, Recipe, np.ndarray]:
+        """The panel, what is settled before it is seen, and the classes."""
+        given = {key: value for key, value in self.get_params().items() if value is not None}
+        antigens = inputs.section(AntigensConfig, given)
+        relational = inputs.section(RelationalConfig, given)
+        if antigens.cutoff.method == "controls":
+            raise UserError("cutoff: controls are read from files. Give their cut-offs as values.")
+        frame = inputs.learning_frame(self, X)
+        classes, groups = inputs.class_codes(self, y, frame)
+        if len(classes) > MAX_GROUPS:
+            raise UserError(f"y has {len(classes):,} groups, and the limit is {MAX_GROUPS}.")
+        # In the order of their names, as in the commands, which settles ties the same way.
+        readings = named_readings(frame, sorted(frame.columns))
+        matrix = np.column_stack(list(readings.values()))
+        panel = Panel.arrange(tuple(readings), tuple(map(str, classes)), matrix, groups)
+        if "cutoff" not in given and _scored(matrix):
+            warn("Every antigen is scored 0, 1 or 2, so 1 and 2 are positive. If not, set cutoff.")
+            cutoff = CutoffConfig(method="values", values=BINARY_CUTOFF)
+            antigens = antigens.model_copy(update={"cutoff": cutoff})
+        seed = inputs.seed_of(given.get("random_state", 0))
+        return panel, make_recipe(panel, antigens, relational, seed)[1], classes
+
+    def _keep_calling(self, panel: Panel, calling: Calling, antigens: np.ndarray) -> None:
+        self.antigens_ = [panel.antigens[i] for i in antigens]
+        self.cutoffs_ = dict(zip(self.antigens_, calling.cutoffs[antigens].tolist(), strict=True))
+        self._calling = Calling(calling.cutoffs[antigens], calling.fill[antigens])
+        self._raw = dict(zip(self.antigens_, ~is_binary(panel.readings[:, antigens]), strict=True))
+
+    def _calls(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        readings = named_readings(inputs.new_frame(self, X, self.antigens_), self.antigens_)
+        check_scale(readings, self._raw)
+        return self._calling.calls(np.column_stack(list(readings.values())))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = True
+        return tags
+
+
+def _scored(readings: np.ndarray) -> bool:
+    """A mixture needs more values than these, and a stray code would not be in every column."""
+    return bool(np.isin(readings, (0, 1, 2)).all() and (readings == 2).any(axis=0).all())
+
+
+def named_readings(frame: pd.DataFrame, names: Sequence[str]) -> dict[str, np.ndarray]:
+    study = Study.of({name: inputs.as_column(frame[name]) for name in names})
+    return antigen_readings(study, study.used, ())
