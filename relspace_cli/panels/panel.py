@@ -15,6 +15,11 @@ class Panel:
     subjects: np.ndarray  # numbered from 0, and never decreasing
     cohorts: np.ndarray
     source: np.ndarray  # where each row stood before sorting
+    clusters: np.ndarray  # each holds whole subjects; the subjects, if the study has none
+    strata: np.ndarray  # within which groups are compared: the cohorts, or their matched sets
+    covariates: np.ndarray  # [row, term] of a linear model, with nothing missing
+    covariate_names: tuple[str, ...] = ()  # the columns that the terms were made from
+    positive: int = 0  # of two groups, the cases
 
     @classmethod
     def arrange(
@@ -25,33 +30,61 @@ class Panel:
         groups: np.ndarray,
         subjects: np.ndarray | None = None,
         cohorts: np.ndarray | None = None,
+        *,
+        clusters: np.ndarray | None = None,
+        matched: np.ndarray | None = None,
+        covariates: np.ndarray | None = None,
+        covariate_names: tuple[str, ...] = (),
+        positive: int = 0,
     ) -> Self:
         """Sort rows by their content. Without `subjects`, each row is a different person."""
         readings = np.ascontiguousarray(np.where(np.isnan(readings), np.nan, readings), float)
-        nothing = np.zeros(len(groups), np.int64)
-        content = _numbered(readings.view(f"V{readings.strides[0]}").ravel())
-        cohorts = nothing if cohorts is None else _numbered(cohorts)
-        named = nothing if subjects is None else _numbered(subjects)
-        order = np.lexsort((groups, content, cohorts, named))
+        if covariates is None:
+            covariates = np.zeros((len(groups), 0))
+        named, cohorts, households, sets = (
+            np.zeros(len(groups), np.int64) if labels is None else numbered(labels)
+            for labels in (subjects, cohorts, clusters, matched)
+        )
+        content = numbered(readings.view(f"V{readings.strides[0]}").ravel())
+        order = np.lexsort((groups, *covariates.T, households, sets, content, cohorts, named))
         people = np.arange(len(order)) if subjects is None else named[order]
         return cls(
-            antigens, group_names, readings[order], groups[order], people, cohorts[order], order
+            antigens,
+            group_names,
+            readings[order],
+            groups[order],
+            people,
+            cohorts[order],
+            order,
+            people if clusters is None else households[order],
+            numbered(cohorts, sets)[order],
+            covariates[order],
+            covariate_names,
+            positive,
         )
 
     def take(self, rows: np.ndarray) -> Self:
-        """Some of the rows, in order. Every subject must keep one."""
+        """Some of the rows, in order. Subjects, clusters and cohorts are numbered afresh."""
         return replace(
             self,
             readings=self.readings[rows],
             groups=self.groups[rows],
-            subjects=self.subjects[rows],
-            cohorts=_numbered(self.cohorts[rows]),
+            subjects=numbered(self.subjects[rows]),
+            cohorts=numbered(self.cohorts[rows]),
             source=self.source[rows],
+            clusters=numbered(self.clusters[rows]),
+            strata=numbered(self.strata[rows]),
+            covariates=self.covariates[rows],
         )
 
     @property
     def rows(self) -> np.ndarray:
         return np.arange(len(self.groups))
+
+    @property
+    def members(self) -> np.ndarray:
+        """[row, group]: 1 in the row's group, and 0 in the others."""
+        return np.eye(self.group_count)[self.groups]
 
     @property
     def group_count(self) -> int:
@@ -60,6 +93,10 @@ class Panel:
     @property
     def subject_count(self) -> int:
         return int(self.subjects[-1]) + 1
+
+    @property
+    def cluster_count(self) -> int:
+        return int(self.clusters.max()) + 1
 
     @property
     def cohort_count(self) -> int:
@@ -71,5 +108,23 @@ def cross_count(first: np.ndarray, second: np.ndarray, shape: tuple[int, int]) -
     return np.bincount(first * shape[1] + second, minlength=shape[0] * shape[1]).reshape(shape)
 
 
-def _numbered(values: np.ndarray) -> np.ndarray:
+def numbered(values: np.ndarray, *others: np.ndarray) -> np.ndarray:
+    """Labels as 0, 1, 2 and so on, in their order. Several arrays of numbers are one label."""
+    if others:
+        return np.unique(np.column_stack([values, *others]), axis=0, return_inverse=True)[1].ravel()
     return np.unique(values, return_inverse=True)[1]
+
+
+def sums_by(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """[label, column] sums of [row, column] values. Every label from 0 up must have a row."""
+    order, sizes = np.argsort(labels, kind="stable"), np.bincount(labels)
+    return np.add.reduceat(values[order], np.cumsum(sizes) - sizes)
+
+
+def means_by(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return sums_by(labels, values) / np.bincount(labels)[:, None]
+
+
+def rows_by(labels: np.ndarray) -> list[np.ndarray]:
+    """The rows that have each label."""
+    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])

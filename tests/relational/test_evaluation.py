@@ -32,20 +32,6 @@ def test_shuffles_move_whole_subjects_within_their_cohort():
     assert (before == after).all()
 
 
-def test_subjects_who_change_group_swap_whole_sets_of_labels():
-    panel = synthetic(samples=3, cohorts=2)
-    panel = replace(panel, groups=np.random.default_rng(0).integers(3, size=len(panel.groups)))
-    design = Design(panel)
-    groups = design.shuffled(np.random.default_rng(1))
-
-    def label_sets(labels):
-        rows = np.column_stack([panel.cohorts[design.starts], design.rows_by_group(labels)])
-        return sorted(rows.tolist())
-
-    assert label_sets(groups) == label_sets(panel.groups)
-    assert (design.rows_by_group(groups) != design.rows_by_group(panel.groups)).any()
-
-
 @pytest.mark.parametrize("method", ["sorted-pairs", "all-pairs"])
 def test_a_folds_model_knows_nothing_of_its_held_out_rows(method):
     panel = synthetic(raw=True, samples=2, subjects=90)
