@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, NonNegativeInt, model_validator
 from relspace_cli.commands.stored import Stored
 from relspace_cli.config.panel import RelationalConfig
 from relspace_cli.panels.calls import Calling, is_binary
-from relspace_cli.panels.classification.evaluation import Trial
+from relspace_cli.panels.classification.evaluation import Evaluation
 from relspace_cli.panels.classifiers.all_pairs import AllPairs
 from relspace_cli.panels.classifiers.sorted_pairs import SortedPairs
 from relspace_cli.panels.encoding.codes import Tally
@@ -19,17 +19,17 @@ _EVIDENCE = ("verdict", "accuracy", "balanced_accuracy", "p_value")
 
 
 def classifier_document(
-    trial: Trial, missing: Literal["impute", "drop"], summary: Mapping[str, Any]
+    evaluation: Evaluation, missing: Literal["impute", "drop"], summary: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """`summary` is the trial's, and gives the codes by name and the held-out figures."""
-    panel, model = trial.panel, trial.model
+    """`summary` is the evaluation's, and gives the codes by name and the held-out figures."""
+    panel, model = evaluation.panel, evaluation.model
     calling, tally = model.screening.calling, model.classifier.tally
     binary = is_binary(panel.readings)
     return {
         "model": "relational-classifier",
         "evidence": {key: summary[key] for key in _EVIDENCE},
-        "settings": trial.recipe.settings.model_dump(mode="json", include=_SETTINGS),
-        "seed": trial.recipe.seed,
+        "settings": evaluation.recipe.settings.model_dump(mode="json", include=_SETTINGS),
+        "seed": evaluation.recipe.seed,
         "missing": missing,
         "antigens": [
             {

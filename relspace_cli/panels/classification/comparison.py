@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from relspace_cli.config.panel import BayesConfig
-from relspace_cli.panels.classification.evaluation import Score, Trial
+from relspace_cli.panels.classification.evaluation import Evaluation, Score
 from relspace_cli.panels.classifiers.sorted_pairs import SortedPairs
 from relspace_cli.panels.panel import cross_count
 from relspace_cli.runtime.seeds import generator
@@ -46,25 +46,27 @@ class BayesCurve:
     knn_accuracy: float
 
 
-def compare(trial: Trial, runner: Runner) -> list[Method]:
+def compare(evaluation: Evaluation, runner: Runner) -> list[Method]:
     """The relational classifier, then the baselines. None without held-out folds."""
-    if not (trial.held_out and trial.recipe.settings.baselines):
-        return own_result(trial)
+    if not (evaluation.held_out and evaluation.recipe.settings.baselines):
+        return own_result(evaluation)
     from relspace_cli.panels.classifiers.baselines import run_baselines  # scikit-learn loads slowly
 
-    baselines = run_baselines(trial.design, trial.recipe, trial.held_out, runner)
-    return _methods(trial, {OURS: trial.held_out.predicted, **baselines})
+    baselines = run_baselines(evaluation.design, evaluation.recipe, evaluation.held_out, runner)
+    return _methods(evaluation, {OURS: evaluation.held_out.predicted, **baselines})
 
 
-def own_result(trial: Trial) -> list[Method]:
-    return _methods(trial, {OURS: trial.held_out.predicted}) if trial.held_out else []
+def own_result(evaluation: Evaluation) -> list[Method]:
+    return (
+        _methods(evaluation, {OURS: evaluation.held_out.predicted}) if evaluation.held_out else []
+    )
 
 
-def _methods(trial: Trial, predictions: Mapping[str, np.ndarray]) -> list[Method]:
-    panel, random = trial.panel, generator(trial.recipe.seed, "accuracy intervals")
+def _methods(evaluation: Evaluation, predictions: Mapping[str, np.ndarray]) -> list[Method]:
+    panel, random = evaluation.panel, generator(evaluation.recipe.seed, "accuracy intervals")
     draws = np.empty((BOOTSTRAPS, panel.subject_count), np.float32)
     for draw in draws:
-        draw[:] = trial.design.draws(random)
+        draw[:] = evaluation.design.draws(random)
 
     def rows_found(predicted: np.ndarray) -> np.ndarray:
         hit, shape = predicted == panel.groups, (panel.subject_count, panel.group_count)
@@ -83,12 +85,12 @@ def _methods(trial: Trial, predictions: Mapping[str, np.ndarray]) -> list[Method
     ]
 
 
-def bayes_by_bins(trial: Trial) -> BayesCurve | None:
+def bayes_by_bins(evaluation: Evaluation) -> BayesCurve | None:
     """None without every baseline or a relational space, or if it would be slow."""
-    space, settings = trial.model.classifier, trial.recipe.settings
+    space, settings = evaluation.model.classifier, evaluation.recipe.settings
     if not (settings.baselines is True and isinstance(space, SortedPairs)):
         return None
-    if np.count_nonzero(space.tally.counts) * len(trial.panel.groups) > MAX_BAYES_WORK:
+    if np.count_nonzero(space.tally.counts) * len(evaluation.panel.groups) > MAX_BAYES_WORK:
         return None
 
     def accuracy(**changes: object) -> float:

@@ -48,7 +48,7 @@ class HeldOut:
 
 
 @dataclass(frozen=True)
-class Chance:
+class PermutationTest:
     null: Sequence[float]  # the balanced accuracy of each shuffle that was run
     matches: Sequence[bool]  # whether it did as well as the real groups
     p_value: float
@@ -56,7 +56,7 @@ class Chance:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Evaluation:
     """A model learned from every row, and the evidence on the recipe that made it."""
 
     design: Design
@@ -64,7 +64,7 @@ class Trial:
     model: Model
     protocol: Score  # the paper's: each row left out of a model that it helped to choose
     held_out: HeldOut | None = None
-    chance: Chance | None = None
+    chance: PermutationTest | None = None
 
     @property
     def panel(self) -> Panel:
@@ -133,7 +133,9 @@ def _fold(run: _Run, fold: int) -> tuple[Model, np.ndarray]:
     return model, model.predict(panel, np.flatnonzero(run.folds == fold))
 
 
-def against_chance(design: Design, recipe: Recipe, real: HeldOut, runner: Runner) -> Chance:
+def against_chance(
+    design: Design, recipe: Recipe, real: HeldOut, runner: Runner
+) -> PermutationTest:
     """The permutation p-value, with Besag and Clifford's (1991) early stop.
 
     Once `stop_after` shuffles have done as well as the real groups, their share of the shuffles
@@ -165,10 +167,10 @@ def against_chance(design: Design, recipe: Recipe, real: HeldOut, runner: Runner
             null.append(balanced)
             matches.append(as_good)
     if settled():
-        return Chance(null, matches, sum(matches) / len(null), len(null) < len(shuffles))
+        return PermutationTest(null, matches, sum(matches) / len(null), len(null) < len(shuffles))
     if len(null) < len(shuffles):
         raise Interrupted
-    return Chance(null, matches, (sum(matches) + 1) / (len(null) + 1), False)
+    return PermutationTest(null, matches, (sum(matches) + 1) / (len(null) + 1), False)
 
 
 def _shuffled_score(

@@ -7,19 +7,19 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from relspace_cli.panels.classification.comparison import BayesCurve, Method
-from relspace_cli.panels.classification.evaluation import Chance, Score, Trial
+from relspace_cli.panels.classification.evaluation import Evaluation, PermutationTest, Score
 from relspace_cli.panels.wording import method_name
 from relspace_cli.render.figures import COLOURS, GREY, label, new_figure, png_bytes
 from relspace_cli.render.numbers import p_text, percent
 
 
-def confusions(trial: Trial, methods: Sequence[Method]) -> bytes:
+def confusions(evaluation: Evaluation, methods: Sequence[Method]) -> bytes:
     scores = {"Held out: relational": methods[0].score} if methods else {}
     if len(methods) > 1:
         best = max(methods[1:], key=lambda method: method.score.balanced)
         scores[f"Held out: {method_name(best.name)}"] = best.score
-    scores["Paper's protocol (not held out)"] = trial.protocol
-    names = [label(name, 20) for name in trial.panel.group_names]
+    scores["Paper's protocol (not held out)"] = evaluation.protocol
+    names = [label(name, 20) for name in evaluation.panel.group_names]
     side = min(2.2 + 0.25 * len(names), 8)
     with new_figure(1.2 + side * len(scores), side + 1) as figure:
         panes = figure.subplots(1, len(scores), sharey=True, squeeze=False)[0]
@@ -42,7 +42,7 @@ def _confusion(axes: Axes, score: Score, names: Sequence[str]) -> None:
     axes.set_xlabel("Predicted group")
 
 
-def null_distribution(chance: Chance, observed: Score) -> bytes:
+def null_distribution(chance: PermutationTest, observed: Score) -> bytes:
     with new_figure(6.4, 3.6) as figure:
         axes = figure.subplots()
         ends = (

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from relspace_cli.panels.classification import trial_view as trials
+from relspace_cli.panels.classification import evaluation_view
 from relspace_cli.panels.classification.comparison import OURS, BayesCurve, Method
-from relspace_cli.panels.classification.evaluation import Trial
+from relspace_cli.panels.classification.evaluation import Evaluation
 from relspace_cli.panels.wording import method_name
 from relspace_cli.render.numbers import percent
 from relspace_cli.render.terminal import say, show_table
@@ -17,12 +17,12 @@ from relspace_cli.study.columns import Column
 MAX_GROUPS_SHOWN = 10
 
 
-def summary(trial: Trial, methods: Sequence[Method]) -> dict[str, Any]:
-    settings = trial.recipe.settings
+def summary(evaluation: Evaluation, methods: Sequence[Method]) -> dict[str, Any]:
+    settings = evaluation.recipe.settings
     return {
         "method": settings.method,
         "classifier": settings.classifier if settings.method == "sorted-pairs" else None,
-        **trials.summary(trial, methods, f"The {settings.method} classifier"),
+        **evaluation_view.summary(evaluation, methods, f"The {settings.method} classifier"),
         "baselines": {
             method.name: {
                 "accuracy": method.score.accuracy,
@@ -30,13 +30,13 @@ def summary(trial: Trial, methods: Sequence[Method]) -> dict[str, Any]:
             }
             for method in methods[1:]
         },
-        "groups": trial.panel.group_names,
+        "groups": evaluation.panel.group_names,
         "confusion": methods[0].score.confusion if methods else None,
     }
 
 
 def tables(
-    trial: Trial,
+    evaluation: Evaluation,
     methods: Sequence[Method],
     bayes: BayesCurve | None,
     table_rows: np.ndarray,
@@ -51,10 +51,12 @@ def tables(
     )
     predictions = csv_bytes(
         ["row", "subject", "fold", "group", "predicted", *(m.name for m in methods[1:])],
-        _predictions(trial, methods, table_rows, subjects),
+        _predictions(evaluation, methods, table_rows, subjects),
     )
-    names = trial.panel.group_names
-    scores = {method.name: method.score for method in methods} | {"paper_protocol": trial.protocol}
+    names = evaluation.panel.group_names
+    scores = {method.name: method.score for method in methods} | {
+        "paper_protocol": evaluation.protocol
+    }
     confusions = (
         [name, names[true], names[chosen], rows]
         for name, score in scores.items()
@@ -73,18 +75,23 @@ def tables(
 
 
 def _predictions(
-    trial: Trial, methods: Sequence[Method], table_rows: np.ndarray, subjects: Column | None
+    evaluation: Evaluation,
+    methods: Sequence[Method],
+    table_rows: np.ndarray,
+    subjects: Column | None,
 ) -> Iterator[list[Any]]:
-    if trial.held_out:
-        groups = np.column_stack([trial.panel.groups, *(method.predicted for method in methods)])
-        named = np.array(trial.panel.group_names, object)[groups]
+    if evaluation.held_out:
+        groups = np.column_stack(
+            [evaluation.panel.groups, *(method.predicted for method in methods)]
+        )
+        named = np.array(evaluation.panel.group_names, object)[groups]
         for row in np.argsort(table_rows):
-            source, fold = table_rows[row], trial.held_out.folds[row]
+            source, fold = table_rows[row], evaluation.held_out.folds[row]
             subject = subjects and subjects.levels[int(subjects.values[source])]
             yield [source + 1, subject, fold + 1, *named[row]]
 
 
-def show(trial: Trial, methods: Sequence[Method], result: dict[str, Any]) -> None:
+def show(evaluation: Evaluation, methods: Sequence[Method], result: dict[str, Any]) -> None:
     say(result["verdict"], bold=True)
     if methods:
         show_table(
@@ -104,7 +111,7 @@ def show(trial: Trial, methods: Sequence[Method], result: dict[str, Any]) -> Non
                 for m in [methods[0], *sorted(methods[1:], key=lambda m: -m.score.balanced)]
             ),
         )
-    names = trial.panel.group_names
+    names = evaluation.panel.group_names
     if methods and len(names) <= MAX_GROUPS_SHOWN:
         show_table(
             ["True group, and rows sent to", *(f"({i + 1})" for i in range(len(names)))],
@@ -113,4 +120,4 @@ def show(trial: Trial, methods: Sequence[Method], result: dict[str, Any]) -> Non
                 for i, name in enumerate(names)
             ),
         )
-    trials.show_ending(result)
+    evaluation_view.show_ending(result)

@@ -3,19 +3,23 @@
 from collections.abc import Sequence
 from typing import Any
 
-from relspace_cli.panels.classification import trial_view as trials
+from relspace_cli.panels.classification import evaluation_view
 from relspace_cli.panels.classification.comparison import Method
-from relspace_cli.panels.classification.evaluation import Trial
+from relspace_cli.panels.classification.evaluation import Evaluation
 from relspace_cli.panels.wording import name_codes
 from relspace_cli.render.numbers import percent
 from relspace_cli.render.terminal import say, show_table
 from relspace_cli.results.records import records_csv
 
 
-def summary(trial: Trial, methods: Sequence[Method]) -> dict[str, Any]:
-    panel, search, kind = trial.panel, trial.model.search, trial.recipe.settings.search
+def summary(evaluation: Evaluation, methods: Sequence[Method]) -> dict[str, Any]:
+    panel, search, kind = (
+        evaluation.panel,
+        evaluation.model.search,
+        evaluation.recipe.settings.search,
+    )
     assert search
-    pool = trial.recipe.principal(trial.model.screening)
+    pool = evaluation.recipe.principal(evaluation.model.screening)
     trace = [
         {
             "antigens": len(step.spaces[0][0]),
@@ -32,9 +36,9 @@ def summary(trial: Trial, methods: Sequence[Method]) -> dict[str, Any]:
     ]
     return {
         "search": kind,
-        **trials.summary(trial, methods, f"The {kind} search"),
+        **evaluation_view.summary(evaluation, methods, f"The {kind} search"),
         "spaces_scored": search.scored,
-        "max_ties": trial.recipe.settings.max_ties,
+        "max_ties": evaluation.recipe.settings.max_ties,
         "trace": trace,
     }
 
@@ -70,4 +74,4 @@ def show(result: dict[str, Any]) -> None:
     if any(step["tied"] > result["max_ties"] for step in result["trace"]):
         say(f"At most {result['max_ties']} tied spaces a step were kept (relational.max_ties).")
     say("Chosen:")
-    trials.show_ending(result)
+    evaluation_view.show_ending(result)

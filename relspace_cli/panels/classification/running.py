@@ -1,15 +1,14 @@
-"""Running a trial for `relational-classify` or `search-codes`, with its cost told beforehand."""
+"""Evaluating a recipe from start to end, with its cost told beforehand."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from relspace_cli.commands.panel_setup import require_groups
 from relspace_cli.errors import UserError
 from relspace_cli.panels.classification.evaluation import (
+    Evaluation,
     Score,
-    Trial,
     against_chance,
     exhaustive_cost,
     hold_out,
@@ -26,8 +25,7 @@ from relspace_cli.runtime.tasks import Interrupted, Runner
 LONG_WAIT = 600  # seconds; a longer one is announced even under --quiet
 
 
-def run_trial(panel: Panel, recipe: Recipe, runner: Runner) -> Trial:
-    require_groups(panel, subjects=2 if recipe.settings.folds else 1)
+def evaluate(panel: Panel, recipe: Recipe, runner: Runner) -> Evaluation:
     design, settings = Design(panel), recipe.settings
     if recipe.searches_exhaustively:
         _announce_search(design, recipe, runner.jobs)
@@ -39,13 +37,13 @@ def run_trial(panel: Panel, recipe: Recipe, runner: Runner) -> Trial:
         codes = name_codes(panel, [tuple(pool[list(code)]) for code in stop.step.spaces[0]])
         accuracy = stop.step.correct / len(panel.groups)
         raise Interrupted(codes=codes, paper_protocol_accuracy=accuracy) from None
-    trial = Trial(design, recipe, model, Score(model.classifier.left_out(runner)))
+    evaluation = Evaluation(design, recipe, model, Score(model.classifier.left_out(runner)))
     if not settings.folds:
-        return trial
+        return evaluation
     start = time.monotonic()
-    with _keeping(trial):
+    with _keeping(evaluation):
         held_out = hold_out(design, recipe, runner)
-    trial = replace(trial, held_out=held_out)
+    evaluation = replace(evaluation, held_out=held_out)
     wait = (time.monotonic() - start) * settings.permutations
     if wait > LONG_WAIT and not recipe.searches_exhaustively:
         warn(
@@ -53,23 +51,23 @@ def run_trial(panel: Panel, recipe: Recipe, runner: Runner) -> Trial:
             "Lower relational.permutations for a quicker, coarser p-value."
         )
     if not settings.permutations:
-        return trial
-    with _keeping(trial):
-        return replace(trial, chance=against_chance(design, recipe, held_out, runner))
+        return evaluation
+    with _keeping(evaluation):
+        return replace(evaluation, chance=against_chance(design, recipe, held_out, runner))
 
 
 @contextmanager
-def _keeping(trial: Trial) -> Iterator[None]:
-    """If a signal ends the block, what the trial has shown so far is the partial result."""
+def _keeping(evaluation: Evaluation) -> Iterator[None]:
+    """If a signal ends the block, what the evaluation has shown so far is the partial result."""
     try:
         yield
     except Interrupted:
         raise Interrupted(
-            codes=name_codes(trial.panel, trial.model.codes),
-            paper_protocol_accuracy=trial.protocol.accuracy,
-            accuracy=trial.held_out and trial.held_out.score.accuracy,
-            balanced_accuracy=trial.held_out and trial.held_out.score.balanced,
-            p_value=trial.chance and trial.chance.p_value,
+            codes=name_codes(evaluation.panel, evaluation.model.codes),
+            paper_protocol_accuracy=evaluation.protocol.accuracy,
+            accuracy=evaluation.held_out and evaluation.held_out.score.accuracy,
+            balanced_accuracy=evaluation.held_out and evaluation.held_out.score.balanced,
+            p_value=evaluation.chance and evaluation.chance.p_value,
         ) from None
 
 

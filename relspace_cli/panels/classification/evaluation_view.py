@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from relspace_cli.panels.classification.comparison import Method
-from relspace_cli.panels.classification.evaluation import Trial
+from relspace_cli.panels.classification.evaluation import Evaluation
 from relspace_cli.panels.classification.figures import null_distribution
 from relspace_cli.panels.wording import method_name, name_codes
 from relspace_cli.render.numbers import p_text, percent
@@ -16,34 +16,34 @@ from relspace_cli.results.records import records_csv
 from relspace_cli.stats import ALPHA
 
 
-def summary(trial: Trial, methods: Sequence[Method], subject: str) -> dict[str, Any]:
+def summary(evaluation: Evaluation, methods: Sequence[Method], subject: str) -> dict[str, Any]:
     """`subject` is how the verdict names what was tested."""
-    panel, model, chance = trial.panel, trial.model, trial.chance
+    panel, model, chance = evaluation.panel, evaluation.model, evaluation.chance
     own = methods[0] if methods else None
     return {
-        "verdict": _verdict(trial, methods, subject),
-        "notes": _notes(trial),
+        "verdict": _verdict(evaluation, methods, subject),
+        "notes": _notes(evaluation),
         "accuracy": own and own.score.accuracy,
         "balanced_accuracy": own and own.score.balanced,
         "balanced_accuracy_ci": own and own.interval,
         "p_value": chance and chance.p_value,
         "chance_balanced_accuracy": chance and np.mean(chance.null),
-        "folds": len(trial.held_out.models) if trial.held_out else 0,
+        "folds": len(evaluation.held_out.models) if evaluation.held_out else 0,
         "permutations": len(chance.null) if chance else 0,
         "stopped_early": bool(chance and chance.stopped_early),
         "majority_accuracy": np.bincount(panel.groups).max() / len(panel.groups),
-        "paper_protocol_accuracy": trial.protocol.accuracy,
+        "paper_protocol_accuracy": evaluation.protocol.accuracy,
         "antigens": [panel.antigens[antigen] for antigen in model.antigens],
-        "codes": name_codes(panel, model.codes, trial.recipe.settings.codes),
+        "codes": name_codes(panel, model.codes, evaluation.recipe.settings.codes),
     }
 
 
-def _verdict(trial: Trial, methods: Sequence[Method], subject: str) -> str:
+def _verdict(evaluation: Evaluation, methods: Sequence[Method], subject: str) -> str:
     if not methods:
         return f"{subject} was not tried on held-out subjects, so it may have found only noise."
-    (own, *baselines), chance = methods, trial.chance
+    (own, *baselines), chance = methods, evaluation.chance
     figure = f"held-out balanced accuracy {percent(own.score.balanced)}"
-    if not chance or 1 / (trial.recipe.settings.permutations + 1) > ALPHA:
+    if not chance or 1 / (evaluation.recipe.settings.permutations + 1) > ALPHA:
         finding = f"was not tested against chance ({figure}; a test takes 19 or more permutations)"
     else:
         outcome = "beats" if chance.p_value <= ALPHA else "does not beat"
@@ -61,47 +61,47 @@ def _verdict(trial: Trial, methods: Sequence[Method], subject: str) -> str:
     return f"{subject} {finding}, and {standing} the best baseline, {rival}."
 
 
-def _notes(trial: Trial) -> list[str]:
+def _notes(evaluation: Evaluation) -> list[str]:
     notes = [
-        f"By the paper's protocol its plain accuracy is {percent(trial.protocol.accuracy)}. "
+        f"By the paper's protocol its plain accuracy is {percent(evaluation.protocol.accuracy)}. "
         "That comes from the rows that chose the model, so it is no estimate."
     ]
-    if isinstance(trial.recipe.choice, tuple) and trial.held_out:
+    if isinstance(evaluation.recipe.choice, tuple) and evaluation.held_out:
         notes.append(
             "The config names the antigens. The held-out figures and p-value hold only if "
             "they were chosen without seeing these subjects' groups."
         )
-    if trial.chance and trial.chance.stopped_early:
+    if evaluation.chance and evaluation.chance.stopped_early:
         notes.append(
-            f"Shuffling stopped after {len(trial.chance.null)} rounds, when "
-            f"{trial.recipe.settings.stop_after} had done as well as the real groups."
+            f"Shuffling stopped after {len(evaluation.chance.null)} rounds, when "
+            f"{evaluation.recipe.settings.stop_after} had done as well as the real groups."
         )
     return notes
 
 
-def files(trial: Trial, stem: str) -> dict[str, bytes | None]:
+def files(evaluation: Evaluation, stem: str) -> dict[str, bytes | None]:
     """None stands for a file that this run has nothing for."""
-    held_out, chance = trial.held_out, trial.chance
+    held_out, chance = evaluation.held_out, evaluation.chance
     table = figure = None
     if held_out and chance:
         shuffles = zip(range(1, len(chance.null) + 1), chance.null, chance.matches, strict=True)
         table = csv_bytes(["shuffle", "balanced_accuracy", "as_good"], shuffles)
         figure = null_distribution(chance, held_out.score)
     return {
-        f"{stem}-folds.csv": records_csv(_folds(trial)) if held_out else None,
+        f"{stem}-folds.csv": records_csv(_folds(evaluation)) if held_out else None,
         f"{stem}-null.csv": table,
         f"{stem}-null.png": figure,
     }
 
 
-def _folds(trial: Trial) -> list[dict[str, Any]]:
+def _folds(evaluation: Evaluation) -> list[dict[str, Any]]:
     """What each fold learned, which shows how stable the antigens and codes are."""
-    panel, held_out = trial.panel, trial.held_out
+    panel, held_out = evaluation.panel, evaluation.held_out
     assert held_out
     records = []
     for fold, model in enumerate(held_out.models):
         rows = held_out.folds == fold
-        codes = name_codes(panel, model.codes, trial.recipe.settings.codes)
+        codes = name_codes(panel, model.codes, evaluation.recipe.settings.codes)
         records.append(
             {
                 "fold": fold + 1,
