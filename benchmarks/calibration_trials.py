@@ -30,9 +30,9 @@ from relspace_cli.stats.comparison import compare, lift_ratio
 from relspace_cli.stats.contingency import ratios
 from relspace_cli.stats.logistic import fit_logistic
 from relspace_cli.stats.shuffling import OutcomeShuffler
-from relspace_cli.study.rows import Rows
 from relspace_cli.study.rule import Rule
 from relspace_cli.study.split import Part, split_subjects
+from relspace_cli.study.study import Study
 
 DESIGNS = {
     "Independent rows": Design(3000),
@@ -105,7 +105,7 @@ def interval_trial(row, seed, number):
     """The intervals of the planted rule, of a model of its conditions, and of a rival."""
     design = replace(DESIGNS[row], subjects=DESIGNS[row].subjects // 2)  # as many as are held out
     planted = small_study(design, True, generator(seed, f"interval {row}", number))
-    sample, rule = Rows(planted.study, planted.events).sample, Rule(SMALL_RULE)
+    sample, rule = Study(planted.study, planted.events).sample, Rule(SMALL_RULE)
     one, other = rule.met(planted.study.variables)
     model = fit_logistic(_predictors(one, other), sample)
     odds_ratios, ratio = _true_model(row, seed)
@@ -135,7 +135,7 @@ def _population(row, seed):
     """A study so large that its figures stand for the truth. Its rows count as independent."""
     design = replace(DESIGNS[row], subjects=POPULATION_ROWS // DESIGNS[row].mean_rows)
     planted = small_study(design, True, generator(seed, f"population {row}"))
-    return Rows(_rows_as_subjects(planted.study), planted.events)
+    return Study(_rows_as_subjects(planted.study), planted.events)
 
 
 @lru_cache(1)
@@ -197,7 +197,7 @@ def analyse(planted, seed):
 
 def _learning(planted, seed):
     parts = split_subjects(planted.study, SplitConfig(), seed)
-    return Rows(planted.study, planted.events).take(parts == Part.learning)
+    return Study(planted.study, planted.events).take(parts == Part.learning)
 
 
 def _rows_as_subjects(study):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from benchmarks.measure import RELSPACE, Run, measure, print_table
 from benchmarks.rules_setup import BEST_LIFT, TUNED_ON, UNSEEN, Bench, open_bench
-from relspace_cli.commands.cohort import Cohort
+from relspace_cli.commands.cohort import Split
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.rules.mining.mining import prepare
 from relspace_cli.rules.search.hypercube import hypercube
@@ -66,8 +66,8 @@ def misses(bench: Bench) -> Iterator[tuple[str, ...]]:
             config = bench.config(table, rules | {"frontier": "none"})
             optimum = bench.mine(config)[1]["certificate"]["best"]
             experiment = Experiment.open(config, bench.folder, None, None, ())
-            learning = Cohort.open(experiment).part(Part.learning)
-            _, search = prepare(*learning, experiment.config.rules, 0)
+            learning = Split.open(experiment).part(Part.learning)
+            _, search = prepare(learning, experiment.config.rules, 0)
             shortfalls = []
             for seed in range(100, 100 + SEEDS):
                 pool, _ = hypercube(replace(search, seed=seed), Runner(2), lambda: False)

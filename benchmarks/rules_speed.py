@@ -14,7 +14,7 @@ import yaml
 
 from benchmarks.measure import RELSPACE, Run, measure, print_table
 from benchmarks.rules_setup import Bench, open_bench
-from relspace_cli.commands.cohort import Cohort
+from relspace_cli.commands.cohort import Split
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.reports.html.page import report_bytes
 from relspace_cli.rules.mining.mining import mine, prepare
@@ -47,11 +47,11 @@ def first_run(bench: Bench) -> Iterator[Row]:
 def cores(bench: Bench) -> Iterator[Row]:
     """Inside one process, so that start-up, which no core can share, is left out."""
     experiment = Experiment.open(bench.paper_config({}), bench.folder, 1, None, ())
-    settings, learning = experiment.config.rules, Cohort.open(experiment).part(Part.learning)
-    _, search = prepare(*learning, settings, 0)
+    settings, learning = experiment.config.rules, Split.open(experiment).part(Part.learning)
+    _, search = prepare(learning, settings, 0)
     cases = {
         "The search": (5, lambda runner: hypercube(search, runner, lambda: False)),
-        "Search and chance checks": (1, lambda runner: mine(*learning, settings, 0, runner)),
+        "Search and chance checks": (1, lambda runner: mine(learning, settings, 0, runner)),
     }
     for case, (repeats, work) in cases.items():
         seconds: dict[int, list[float]] = {1: [], 2: []}

@@ -19,9 +19,9 @@ from relspace_cli.rules.mining.mining import MinedRule, mine
 from relspace_cli.rules.search.settings import AUTO_SIZE_FLOOR
 from relspace_cli.runtime.console import warn
 from relspace_cli.stats import ALPHA
-from relspace_cli.study.columns import Column
-from relspace_cli.study.events import check_variables
+from relspace_cli.study.checks import check_variables
 from relspace_cli.study.levels import YES_NO, level_name
+from relspace_cli.study.outcomes.binary import Binary
 from relspace_cli.study.study import Study
 from relspace_cli.tables.new_rows import like_learned
 
@@ -105,14 +105,14 @@ class RuleMiner(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.positive_ = self.classes_[event := self._event(codes)]
         events = codes == event
         study = self._study(frame, events, subjects, cohorts)
-        check_variables(study, events)
+        check_variables(study)
 
         self.rules_: list[MinedRule] = []
         if self.min_size == "auto" and len(frame) <= AUTO_SIZE_FLOOR:
             warn(f"A rule needs {AUTO_SIZE_FLOOR} rows, so {len(frame)} give none. Set min_size.")
         else:
             seed, runner = inputs.seed_of(self.random_state), inputs.runner_of(self.n_jobs)
-            self.rules_ = mine(study, events, settings, seed, runner, graph=False).rules
+            self.rules_ = mine(study, settings, seed, runner, graph=False).rules
         self.findings_ = [rule for rule in self.rules_ if (rule.p_search or 0) <= self.alpha]
         used = {part.variable for mined in self.rules_ for part in mined.rule.conditions}
         self._learned = {name: study.variables[name].take(np.arange(0)) for name in sorted(used)}
@@ -191,12 +191,14 @@ class RuleMiner(ClassifierMixin, TransformerMixin, BaseEstimator):
             name: inputs.as_column(frame[name], "nominal" if name in coded else None)
             for name in sorted(frame.columns)
         }
-        study = Study.of(variables, Column("y", "nominal", events.astype(float), ("0", "1")))
+        study = Study.of(variables, Binary.of(events))
+        design = study.design
         if subjects is not None:
-            study = replace(study, subjects=inputs.label_column(subjects, "subjects", frame).codes)
+            codes = inputs.label_column(subjects, "subjects", frame).codes
+            design = replace(design, subjects=codes, clusters=codes)
         if cohorts is not None:
-            study = replace(study, cohort=inputs.label_column(cohorts, "cohorts", frame))
-        return study
+            design = replace(design, cohort=inputs.label_column(cohorts, "cohorts", frame))
+        return replace(study, design=design)
 
     def _inside(self, X: Any, rules: Sequence[MinedRule]) -> np.ndarray:
         frame = inputs.new_frame(self, X, self._learned)

@@ -1,4 +1,4 @@
-"""What the rule commands share: the events, the split, and a record of both."""
+"""What the rule commands share: the outcome, the split, and a record of both."""
 
 import hashlib
 from dataclasses import dataclass
@@ -7,35 +7,34 @@ from typing import Any, Self
 import numpy as np
 
 from relspace_cli.commands.experiment import Experiment
-from relspace_cli.study.events import find_events
+from relspace_cli.study.outcomes.kinds import with_outcome
 from relspace_cli.study.split import Part, split_subjects
 from relspace_cli.study.study import Study
 
 
 @dataclass(frozen=True)
-class Cohort:
+class Split:
+    """A whole study, and the `Part` of each of its rows."""
+
     study: Study
-    events: np.ndarray
     parts: np.ndarray
 
     @classmethod
     def open(cls, experiment: Experiment, prespecified: bool = False) -> Self:
         """Prespecified rules learned nothing from the table, so every row can test them."""
-        config, study = experiment.config, experiment.study
-        events = find_events(study, config.data)
+        config = experiment.config
+        study = with_outcome(experiment.study, config.data)
         if prespecified:
-            return cls(study, events, np.where(study.used, Part.validation, Part.unused))
-        return cls(study, events, split_subjects(study, config.split, config.seed))
+            return cls(study, np.where(study.used, Part.validation, Part.unused))
+        return cls(study, split_subjects(study, config.split, config.seed))
 
-    def part(self, part: Part) -> tuple[Study, np.ndarray]:
-        """One part's rows, and which of them are events."""
-        rows = self.parts == part
-        return self.study.take(rows), self.events[rows]
+    def part(self, part: Part) -> Study:
+        return self.study.take(self.parts == part)
 
     @property
     def split_sha256(self) -> str:
         """A hash of each row's part and class."""
-        codes = (2 * self.parts + self.events).astype(np.uint8)
+        codes = (2 * self.parts + self.study.events).astype(np.uint8)
         return hashlib.sha256(codes.tobytes()).hexdigest()
 
     def record(self) -> dict[str, Any]:
@@ -43,7 +42,7 @@ class Cohort:
         flow = {
             part.name: {
                 "rows": int((rows := self.parts == part).sum()),
-                "events": int(self.events[rows].sum()),
+                "events": int(self.study.events[rows].sum()),
                 "subjects": len(np.unique(self.study.subjects[rows])),
             }
             for part in (Part.learning, Part.validation, Part.replication, Part.unused)

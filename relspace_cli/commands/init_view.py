@@ -63,7 +63,7 @@ def _data_lines(draft: Draft) -> Iterator[str]:
         lowest = number_text(data.positive.min or 0)
         yield f"positive: {{min: {lowest}}}" + remark("positive", "the top quarter is the event")
     elif data.positive:
-        among = f"the event, of {listing(draft.study.outcome.levels, 5)}"
+        among = f"the event, of {listing(draft.study.outcome.column.levels, 5)}"
         yield f"positive: {_sequence(data.positive)}" + remark("positive", among)
     if data.subject:
         whose = "whose row it is; their rows are never split up"

@@ -1,21 +1,21 @@
 """`relspace mine-rules`."""
 
-from relspace_cli.commands.cohort import Cohort
+from relspace_cli.commands.cohort import Split
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.rules.mining.exports import export_files
 from relspace_cli.rules.mining.mining import mine
 from relspace_cli.rules.mining.proofs_view import show_proofs
 from relspace_cli.rules.mining.view import mining_document, mining_files, show_mining
 from relspace_cli.runtime.tasks import Interrupted
-from relspace_cli.study.events import check_variables
+from relspace_cli.study.checks import check_variables
 from relspace_cli.study.split import Part
 
 
 def run(experiment: Experiment) -> None:
-    config, cohort = experiment.config, Cohort.open(experiment)
+    config, cohort = experiment.config, Split.open(experiment)
     study = cohort.study
-    check_variables(study.take(study.used), cohort.events[study.used])
-    mining = mine(*cohort.part(Part.learning), config.rules, config.seed, experiment.runner)
+    check_variables(study.take(study.used))
+    mining = mine(cohort.part(Part.learning), config.rules, config.seed, experiment.runner)
 
     record = cohort.record()
     result = mining_document(mining, study.variables, config.rules) | record

@@ -42,7 +42,7 @@ def prepare(experiment: Experiment) -> Setup:
         complete = ~np.isnan(readings).any(axis=1)
         rows, readings = rows[complete], readings[complete]
 
-    names, groups = clinical_groups(study.outcome, config.data, rows)
+    names, groups = clinical_groups(study.outcome.column, config.data, rows)
     subjects = study.subjects[rows] if config.data.subject else None
     panel = Panel.arrange(antigens, names, readings, groups, subjects, study.cohort.codes[rows])
     raw = np.flatnonzero(~is_binary(readings)).tolist()

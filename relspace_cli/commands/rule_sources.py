@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from relspace_cli.commands.cohort import Cohort
+from relspace_cli.commands.cohort import Split
 from relspace_cli.commands.stored import Stored, as_result, read_json
 from relspace_cli.config.conditions import Condition
 from relspace_cli.config.data import DataConfig
@@ -103,7 +103,7 @@ def written_rule_set(config: Config) -> RuleSet:
 
 
 def mined_rules(
-    path: Path, cohort: Cohort, data_sha256: str
+    path: Path, cohort: Split, data_sha256: str
 ) -> tuple[dict[str, Rule], dict[str, Any]]:
     """The minimized rules and the best one, if mined on this very split; and the whole file."""
     if not path.exists():

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from relspace_cli.commands.cohort import Cohort
+from relspace_cli.commands.cohort import Split
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.errors import UserError
 from relspace_cli.rules.mining.mining import prepare
@@ -22,15 +22,15 @@ from relspace_cli.rules.search.settings import check_both_classes
 from relspace_cli.runtime.console import warn
 from relspace_cli.runtime.tasks import Interrupted
 from relspace_cli.stats.shuffling import OutcomeShuffler
+from relspace_cli.study.checks import check_variables
 from relspace_cli.study.columns import Column
-from relspace_cli.study.events import check_variables
-from relspace_cli.study.rows import Rows
 from relspace_cli.study.split import Part
+from relspace_cli.study.study import Study
 
 
 def run(experiment: Experiment) -> None:
-    config, cohort = experiment.config, Cohort.open(experiment)
-    learning = Rows(*cohort.part(Part.learning))
+    config, cohort = experiment.config, Split.open(experiment)
+    learning = cohort.part(Part.learning)
     check_both_classes(learning.events)
     refused = _refused(learning)
     # A table by an identifier's values would list individuals.
@@ -48,12 +48,12 @@ def run(experiment: Experiment) -> None:
     show_screening(screening, refused, record["parts"]["learning"])
 
 
-def _refused(learning: Rows) -> dict[str, str]:
+def _refused(learning: Study) -> dict[str, str]:
     """What `mine-rules` would stop at. Finding these is part of the job here, so go on."""
     reasons = {}
     for name, column in learning.variables.items():
         try:
-            check_variables(replace(learning.study, variables={name: column}), learning.events)
+            check_variables(replace(learning, variables={name: column}))
         except UserError as error:
             reasons[name] = str(error)
     return reasons
@@ -63,12 +63,12 @@ def _distinct(column: Column) -> int:
     return len(np.unique(column.values))
 
 
-def _without(rows: Rows, names: Collection[str]) -> Rows:
+def _without(rows: Study, names: Collection[str]) -> Study:
     kept = {name: column for name, column in rows.variables.items() if name not in names}
-    return Rows(replace(rows.study, variables=kept), rows.events)
+    return replace(rows, variables=kept)
 
 
-def _signal(experiment: Experiment, learning: Rows) -> tuple[list[SignalPoint], int, bytes | None]:
+def _signal(experiment: Experiment, learning: Study) -> tuple[list[SignalPoint], int, bytes | None]:
     """The points of the graph, the number of rows searched, and the figure."""
     config = experiment.config
     if not (config.screen.signal_intensity and learning.variables):
@@ -79,7 +79,7 @@ def _signal(experiment: Experiment, learning: Rows) -> tuple[list[SignalPoint], 
     if len(rows) < len(learning):
         warn(f"The signal intensity graph uses a sample of subjects, with {len(rows):,} rows.")
     try:
-        layout, search = prepare(rows.study, rows.events, settings, config.seed)
+        layout, search = prepare(rows, settings, config.seed)
     except UserError as error:
         warn(f"There is no signal intensity graph, because no search can run: {error}")
         return [], 0, None

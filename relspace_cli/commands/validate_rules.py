@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from relspace_cli.commands.cohort import Cohort
+from relspace_cli.commands.cohort import Split
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.commands.rule_sources import mined_rules, written_rules
 from relspace_cli.errors import UserError, config_key, quote, suggestion
@@ -30,7 +30,6 @@ from relspace_cli.rules.validation.view import (
 )
 from relspace_cli.runtime.console import warn
 from relspace_cli.study.columns import Column
-from relspace_cli.study.rows import Rows
 from relspace_cli.study.rule import Rule
 from relspace_cli.study.split import Part
 
@@ -39,7 +38,7 @@ _FIGURE = re.compile(r"((rule-card|forest)-[RW]\d+|rivals|rivals-tree|stability)
 
 def run(experiment: Experiment) -> None:
     settings = experiment.config.validation
-    cohort = Cohort.open(experiment, settings.prespecified)
+    cohort = Split.open(experiment, settings.prespecified)
     material = _material(experiment, cohort)
     if settings.rules:
         rules, search = written_rules(settings.rules, cohort.study), None
@@ -47,7 +46,7 @@ def run(experiment: Experiment) -> None:
         path = experiment.out / "rules.json"
         rules, search = mined_rules(path, cohort, experiment.data_sha256)
     _check_refit(settings.refit, rules, cohort)
-    tested = validate(rules, cohort.study, cohort.events, cohort.parts)
+    tested = validate(rules, cohort.study, cohort.parts)
     dossier = gather_evidence(tested, material, experiment.config, experiment.runner)
     optimality = _other_ranges(experiment, cohort, rules)
 
@@ -66,7 +65,7 @@ def run(experiment: Experiment) -> None:
     show_optimality(optimality)
 
 
-def _material(experiment: Experiment, cohort: Cohort) -> Material:
+def _material(experiment: Experiment, cohort: Split) -> Material:
     """A confounder or a filter may be a column that `data.exclude` keeps out of the search."""
     data, settings, study = experiment.config.data, experiment.config.validation, cohort.study
     columns = study.variables | ({data.cohort: study.cohort} if data.cohort else {})
@@ -88,10 +87,10 @@ def _material(experiment: Experiment, cohort: Cohort) -> Material:
             within = np.all([column(x.variable).meets(x) for x in settings.within], axis=0)
             if not np.isin(cohort.parts[within], [Part.validation, Part.replication]).any():
                 raise UserError("no held-out row passes the filter. Widen it.")
-    return Material(Rows(study, cohort.events), cohort.parts, within, confounders)
+    return Material(study, cohort.parts, within, confounders)
 
 
-def _check_refit(name: str | None, rules: dict[str, Rule], cohort: Cohort) -> None:
+def _check_refit(name: str | None, rules: dict[str, Rule], cohort: Split) -> None:
     variables = cohort.study.variables
     if name is None:
         return
@@ -116,15 +115,15 @@ def _figures(dossier: Dossier, tested: list[TestedRule], out: Path) -> dict[str,
 
 
 def _other_ranges(
-    experiment: Experiment, cohort: Cohort, rules: dict[str, Rule]
+    experiment: Experiment, cohort: Split, rules: dict[str, Rule]
 ) -> dict[str, Optimality]:
     """Ranges are compared on the learning rows, so that the held-out ones choose nothing."""
     config = experiment.config
-    study, events = cohort.part(
-        Part.validation if config.validation.prespecified else Part.learning
-    )
+    study = cohort.part(Part.validation if config.validation.prespecified else Part.learning)
     checked = {
-        name: check_optimality(rules[name], study.variables, events, config.seed, experiment.runner)
+        name: check_optimality(
+            rules[name], study.variables, study.events, config.seed, experiment.runner
+        )
         for name in list(rules)[: config.validation.optimality]
     }
     return {name: result for name, result in checked.items() if result}

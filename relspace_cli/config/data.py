@@ -1,8 +1,8 @@
 """The `data` and `split` sections: which table, what its columns mean, who is held out."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from relspace_cli.config.base import Names, Section, expecting
 from relspace_cli.config.conditions import Condition, Range
@@ -26,6 +26,42 @@ class DataConfig(Section):
     )
     cohort: str | None = Field(
         None, description="The column of sites. Splits, shuffles and tests stay within each."
+    )
+    cluster: str | None = Field(
+        None,
+        description="The unit above the subject whose members share risk, such as the household. "
+        "Splits and resamples keep each whole, and tests allow for it.",
+    )
+    period: Annotated[
+        Literal["auto"] | Names, expecting("auto, null, a column or a list of columns")
+    ] = Field(
+        "auto",
+        union_mode="left_to_right",
+        description="The columns that name the calendar period, whose risk subjects share. They "
+        "stay variables. `auto` takes a date (by month), or a year and its season, when subjects "
+        "repeat.",
+    )
+    adjust: Names = Field(
+        (),
+        description="Covariates that searches, tests and classifiers must get beyond. They are "
+        "no variables themselves.",
+    )
+    outcome_type: Literal["binary", "count", "survival", "continuous"] = Field(
+        "binary", description="The kind of outcome that rules are sought for."
+    )
+    time: str | None = Field(
+        None, description="The person-time of a count, or the follow-up of a survival outcome."
+    )
+    direction: Literal["high", "low"] = Field(
+        "high", description="Which way a rule should move the outcome; `low` finds protection."
+    )
+    weight: str | None = Field(
+        None, description="The sampling weights of a survey. Rows of weight 0 are not used."
+    )
+    matched: str | None = Field(None, description="The matched sets of a case-control study.")
+    allow: Names = Field((), description="Variables that look like a leak and are not.")
+    labels: dict[str, str] = Field(
+        default_factory=dict, description="What to call each column in figures and the report."
     )
     where: tuple[Condition, ...] = Field(
         (), description="Conditions that a row must all meet to be used."
@@ -57,11 +93,31 @@ class DataConfig(Section):
         "as 01/02/2024 does.",
     )
 
+    @model_validator(mode="after")
+    def _keys_suit_the_outcome(self) -> Self:
+        kind = self.outcome_type
+        if kind == "survival" and not self.time:
+            raise ValueError("outcome_type survival needs time. Name the column of follow-up.")
+        if self.time and kind in ("binary", "continuous"):
+            raise ValueError("time needs outcome_type count or survival. Set one, or remove time.")
+        if self.positive and kind in ("count", "continuous"):
+            raise ValueError(f"positive has no meaning for outcome_type {kind}. Remove it.")
+        if self.matched and (kind != "binary" or self.weight):
+            raise ValueError("matched needs a binary outcome and no weight. Remove one of them.")
+        return self
+
+    @property
+    def labelled_roles(self) -> list[str]:
+        """The columns of the design whose values are names."""
+        return [name for name in (self.subject, self.cohort, self.cluster, self.matched) if name]
+
     def codes_for(self, column: str) -> tuple[str, ...]:
         """A column's further codes for no value."""
         if isinstance(self.missing, dict):
             return self.missing.get(column, ())
-        return () if column == self.subject else self.missing  # person 999 is a person
+        return (
+            () if column in (self.subject, self.cluster, self.matched) else self.missing
+        )  # 999 is a name
 
 
 class SplitConfig(Section):

@@ -19,7 +19,7 @@ class Part(IntEnum):
 
 
 def split_subjects(study: Study, settings: SplitConfig, seed: int) -> np.ndarray:
-    """Each row's `Part`. No subject is in two parts, and no outcome has a say."""
+    """Each row's `Part`. No subject or cluster is in two parts, and no outcome has a say."""
     eligible = study.used.copy()
     if settings.learn_cohort:
         with config_key("split.learn_cohort (see data.cohort)"):
@@ -27,7 +27,7 @@ def split_subjects(study: Study, settings: SplitConfig, seed: int) -> np.ndarray
         if not eligible.any():
             raise UserError("split.learn_cohort: none of its rows is in use. Check data.where.")
 
-    subjects, subject = np.unique(study.subjects[eligible], return_inverse=True)
+    subjects, subject = np.unique(study.design.clusters[eligible], return_inverse=True)
     home = np.full(len(subjects), len(study.cohort.levels))
     np.minimum.at(home, subject, study.cohort.codes[eligible])
     # Line the subjects up by cohort, at random within it, and hold out evenly spaced ones.
@@ -43,7 +43,7 @@ def split_subjects(study: Study, settings: SplitConfig, seed: int) -> np.ndarray
 
     parts = np.where(study.used, Part.replication, Part.unused).astype(np.int8)
     parts[eligible] = np.where(held_out[subject], Part.validation, Part.learning)
-    seen = (parts == Part.replication) & np.isin(study.subjects, subjects)
+    seen = (parts == Part.replication) & np.isin(study.design.clusters, subjects)
     if seen.any():
         parts[seen] = Part.unused
         warn(

@@ -9,8 +9,9 @@ from relspace_cli.config.conditions import Range
 from relspace_cli.config.data import DataConfig
 from relspace_cli.errors import UserError, quote
 from relspace_cli.runtime.console import warn
+from relspace_cli.study.checks import check_variables
 from relspace_cli.study.columns import Column
-from relspace_cli.study.events import check_variables, find_events
+from relspace_cli.study.outcomes.kinds import with_outcome
 from relspace_cli.study.study import Study
 from relspace_cli.tables import clues
 from relspace_cli.tables.cells import TextTable
@@ -90,7 +91,7 @@ def draft_config(table: TextTable, given: DataConfig, kind: Kind | None) -> Draf
         data = data.model_copy(update={"positive": positive})
     study = make_study(DataReader(table, data.model_copy(update={"exclude": tuple(entries)})))
     if kind == "rules":
-        _exclude_refused(free, study, find_events(study, data))
+        _exclude_refused(free, with_outcome(study, data))
     else:
         _exclude_background(free)
 
@@ -182,14 +183,14 @@ def _likely_positive(reader: DataReader, outcome: Entry) -> Range | tuple[str, .
     return (column.levels[np.bincount(column.codes[~column.missing]).argmin()],)
 
 
-def _exclude_refused(entries: list[Entry], study: Study, events: np.ndarray) -> None:
+def _exclude_refused(entries: list[Entry], study: Study) -> None:
     """Leave out whatever mine-rules would refuse."""
     used = study.take(study.used)
     for entry in entries:
         if not entry.excluded:
             alone = replace(used, variables={entry.name: entry.column.take(study.used)})
             try:
-                check_variables(alone, events[study.used])
+                check_variables(alone)
             except UserError as error:
                 reason = str(error).removeprefix(f"column {quote(entry.name)} ")
                 entry.excluded = reason.removeprefix("is ").split(". Add it")[0]

@@ -1,7 +1,6 @@
 """Giving the columns of a table their roles in a study."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -13,8 +12,10 @@ from relspace_cli.config.data import DataConfig
 from relspace_cli.errors import UserError, config_key, quote
 from relspace_cli.runtime.console import warn
 from relspace_cli.study.columns import Column
+from relspace_cli.study.outcomes.outcome import Outcome
 from relspace_cli.study.study import Study
 from relspace_cli.tables.cells import TextTable, for_columns
+from relspace_cli.tables.designs import make_design
 from relspace_cli.tables.inference import ColumnReader
 from relspace_cli.tables.reading import beside, read_table
 
@@ -56,7 +57,8 @@ def load_study(data: DataConfig, folder: Path, aside: Iterable[str] = ()) -> Stu
 def make_study(reader: DataReader, aside: Iterable[str] = ()) -> Study:
     """Variables come in the order of their names.
 
-    A row is used if it passes `data.where` and has an outcome, a subject and a cohort.
+    A row is used if it passes `data.where` and has an outcome and a value in each column of the
+    design, with a weight that is not 0.
     """
     table, data, variable, labels = reader.table, reader.data, reader.variable, reader.labels
     _check_names(data, table)
@@ -68,11 +70,11 @@ def make_study(reader: DataReader, aside: Iterable[str] = ()) -> Study:
     if not used.any():
         raise UserError("data.where: no row passes the filter. Widen it.")
 
-    outcome = (variable if isinstance(data.positive, Range) else labels)(data.outcome)
-    subject = labels(data.subject) if data.subject else None
-    cohort = labels(data.cohort) if data.cohort else None
+    outcome = _outcome_column(reader)
+    roles = {name: labels(name) for name in data.labelled_roles}
+    roles |= {name: reader.numbers(name) for name in (data.time, data.weight) if name}
     left_out = {}
-    for role in filter(None, (outcome, subject, cohort)):
+    for role in (outcome, *roles.values()):
         if lacking := int((used & role.missing).sum()):
             used &= ~role.missing
             if not used.any():
@@ -80,17 +82,32 @@ def make_study(reader: DataReader, aside: Iterable[str] = ()) -> Study:
             rows, verb = ("1 row has", "is") if lacking == 1 else (f"{lacking:,} rows have", "are")
             warn(f"{rows} no value for {quote(role.name)} and {verb} left out.")
             left_out[role.name] = lacking
+    if data.weight:
+        used &= roles[data.weight].values != 0
 
-    names = sorted(table.columns.keys() - {data.outcome, data.subject, data.cohort, *data.exclude})
-    study = Study.of({x.name: x for x in for_columns(variable, names, table.rows)}, outcome)
-    return replace(
-        study,
-        subjects=subject.codes if subject else study.subjects,
-        cohort=cohort or study.cohort,
+    names = sorted(table.columns.keys() - {data.outcome, *roles, *data.adjust, *data.exclude})
+    variables = {x.name: x for x in for_columns(variable, names, table.rows)}
+    covariates = {name: variable(name) for name in sorted(data.adjust)}
+    periods = () if data.period == "auto" else data.period
+    others = {name: variable(name) for name in (*aside, *periods) if name not in variables}
+    return Study(
+        variables=variables,
+        outcome=Outcome(outcome, outcome.values),
+        design=make_design(data, others | variables | covariates | roles, used),
         used=used,
+        covariates=covariates,
         left_out=left_out,
-        aside={x.name: x for x in (*map(variable, aside), subject) if x},
+        aside=others | roles,
     )
+
+
+def _outcome_column(reader: DataReader) -> Column:
+    data = reader.data
+    if data.outcome_type in ("count", "continuous"):
+        return reader.numbers(data.outcome)
+    if isinstance(data.positive, Range):
+        return reader.variable(data.outcome)
+    return reader.labels(data.outcome)
 
 
 def _check_names(data: DataConfig, table: TextTable) -> None:
@@ -98,6 +115,14 @@ def _check_names(data: DataConfig, table: TextTable) -> None:
         "outcome": [data.outcome],
         "subject": [data.subject],
         "cohort": [data.cohort],
+        "cluster": [data.cluster],
+        "matched": [data.matched],
+        "time": [data.time],
+        "weight": [data.weight],
+        "period": () if data.period == "auto" else data.period,
+        "adjust": data.adjust,
+        "allow": data.allow,
+        "labels": data.labels,
         "where": [condition.variable for condition in data.where],
         "exclude": data.exclude,
         "categorical": data.categorical,
@@ -109,8 +134,9 @@ def _check_names(data: DataConfig, table: TextTable) -> None:
     for key, names in named.items():
         for name in filter(None, names):
             table.require(name, f"data.{key}")
-    if data.outcome in (data.subject, data.cohort):
+    if data.outcome in (*data.labelled_roles, data.time, data.weight, *data.adjust):
         raise UserError(
-            f"data.outcome: {quote(data.outcome)} is also the subject or the cohort. "
+            f"data.outcome: {quote(data.outcome)} is also the subject or the cohort, or has "
+            "another role. "
             "Give each its own column."
         )

@@ -6,7 +6,8 @@ from scipy.special import expit
 
 from relspace_cli.config.conditions import Condition
 from relspace_cli.study.columns import Column
-from relspace_cli.study.rows import Rows
+from relspace_cli.study.design import Design
+from relspace_cli.study.outcomes.binary import Binary
 from relspace_cli.study.rule import Rule
 from relspace_cli.study.study import Study
 
@@ -46,5 +47,5 @@ def rows_of(table):
         name: column(table[name]) for name in table.columns.drop(["person", "site", "sick"])
     }
     used = np.ones(len(table), dtype=bool)
-    study = Study(variables, column(table.sick), table.person.to_numpy(), column(table.site), used)
-    return Rows(study, table.sick.to_numpy() == 1)
+    design = Design(table.person.to_numpy(), table.person.to_numpy(), column(table.site))
+    return Study(variables, Binary.of(table.sick.to_numpy() == 1), design, used)

@@ -66,7 +66,7 @@ def test_tree_leaves_are_scikit_learns():
 
 
 def rivals_of(rule, learning, held_out):
-    objective = prepare(learning.study, learning.events, RulesConfig(), 0)[1].objective
+    objective = prepare(learning, RulesConfig(), 0)[1].objective
     return find_rivals({"W1": rule}, learning, held_out, objective, 0, Runner())
 
 
@@ -87,7 +87,7 @@ def test_rivals_are_chosen_on_learning_rows_and_expose_a_poor_rule():
 
 def test_real_conditions_return_and_idle_ones_do_not():
     rows, settings = rows_of(cohort_table()), RulesConfig()
-    layout, search = prepare(rows.study, rows.events, settings, 0)
+    layout, search = prepare(rows, settings, 0)
     padded = Rule((*RULE.conditions, Condition(variable="weight", max=70)))
     job = Resampling(rows, layout, search.objective, settings, {"W1": padded}, 0)
     found = check_stability(job, 20, Runner())

@@ -99,7 +99,7 @@ SAVED = {
 
 
 def contents(study):
-    columns = (study.outcome, *study.variables.values())
+    columns = (study.outcome.column, *study.variables.values())
     return {c.name: (c.kind, c.levels, np.nan_to_num(c.values, nan=-9).tolist()) for c in columns}
 
 

@@ -2,24 +2,27 @@
 
 import itertools
 import math
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
 from relspace_cli.study.columns import Column
+from relspace_cli.study.design import Design
+from relspace_cli.study.outcomes.binary import Binary
 from relspace_cli.study.study import Study
 
 
 def make_study(columns, subjects=None, cohorts=None):
     rows = len(columns[0].values)
     cohorts = np.zeros(rows) if cohorts is None else cohorts * 1.0
-    return Study(
-        variables={column.name: column for column in columns},
-        outcome=Column("outcome", "numeric", np.zeros(rows)),
-        subjects=np.arange(rows) if subjects is None else subjects,
-        cohort=Column("cohort", "nominal", cohorts, tuple("ABCDEF")),
-        used=np.ones(rows, dtype=bool),
-    )
+    subjects = np.arange(rows) if subjects is None else subjects
+    design = Design(subjects, subjects, Column("cohort", "nominal", cohorts, tuple("ABCDEF")))
+    return replace(Study.of({column.name: column for column in columns}), design=design)
+
+
+def with_events(study, events):
+    return replace(study, outcome=Binary.of(events))
 
 
 def random_study(rng, rows, variables=4, values=7):

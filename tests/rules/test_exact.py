@@ -9,7 +9,7 @@ from relspace_cli.rules.search.objective import FEASIBLE
 from relspace_cli.rules.search.search import Search
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.columns import Column
-from tests.rules.naive import best_value, make_study, random_study
+from tests.rules.naive import best_value, make_study, random_study, with_events
 
 
 def random_settings(rng, study, **fixed):
@@ -39,7 +39,7 @@ def random_settings(rng, study, **fixed):
 
 def unaided(study, events, settings, stored=256):
     """A proof that starts with no rule in hand, so that it must find the best one itself."""
-    layout, search = prepare(study, events, settings, 0)
+    layout, search = prepare(with_events(study, events), settings, 0)
     dense = Layout(layout.axes, layout.subjects, np.arange(1, stored) / stored)
     search = Search(dense.grid(events), search.objective, 0)
     prover = exact.Prover(search, Runner(), lambda: False)
@@ -109,7 +109,7 @@ def test_each_rule_is_best_on_the_rows_left(seed):
     rng = np.random.default_rng(3000 + seed)
     study, events = random_study(rng, 90)
     settings = random_settings(rng, study, max_rules=3)
-    mining = mine(study, events, settings, seed, Runner())
+    mining = mine(with_events(study, events), settings, seed, Runner())
     left = np.ones_like(events)
     for i, certificate in enumerate(mining.certificates):
         assert certificate.optimal
@@ -126,7 +126,11 @@ def test_bins_limit_the_cuts():
     study, events = make_study([Column("x", "numeric", x)]), (x >= 33) & (x <= 57)
     settings = {"search": "exact", "min_size": 5, "permutations": 0, "max_rules": 1}
     texts = [
-        str(mine(study, events, RulesConfig(**settings, bins=bins), 0, Runner()).rules[0].rule)
+        str(
+            mine(with_events(study, events), RulesConfig(**settings, bins=bins), 0, Runner())
+            .rules[0]
+            .rule
+        )
         for bins in (10, "all")
     ]
     assert texts == ["30 <= x <= 59", "33 <= x <= 57"]
@@ -137,7 +141,7 @@ def test_exact_frontier_equals_brute_force():
     settings = RulesConfig(
         search="exact", min_size=16, max_variables=2, frontier="exact", permutations=0, max_rules=1
     )
-    points = mine(study, events, settings, 0, Runner()).frontier
+    points = mine(with_events(study, events), settings, 0, Runner()).frontier
     assert [point.min_size for point in points] == [4, 8, 16, 32, 64]
     for point in points:
         at_size = {"objective": "lift", "min_lift": 1, "min_size": point.min_size}

@@ -14,7 +14,7 @@ from relspace_cli.rules.search.objective import FEASIBLE
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.columns import Column
 from relspace_cli.study.rule import Rule, spans_every_value
-from tests.rules.naive import best_value, make_study, random_study
+from tests.rules.naive import best_value, make_study, random_study, with_events
 from tests.rules.test_exact import random_settings
 
 
@@ -51,7 +51,7 @@ def test_sweeping_a_wide_table_finds_the_same_boxes_as_its_bitsets(seed, monkeyp
     study.variables["many"] = many  # more levels than a sweep counts
     events |= many.values == 27
     settings = quick(missingness=bool(seed % 2), objective=("z", "lift")[seed // 4], min_size=10)
-    layout, search = prepare(study, events, settings, seed)
+    layout, search = prepare(with_events(study, events), settings, seed)
     grid = layout.grid(events, rng.random(600) < 0.9)
     assert grid.bins.size
     swept, plain = (
@@ -67,7 +67,7 @@ def test_one_variable_step_is_exact(seed):
     rng = np.random.default_rng(seed)
     study, events = random_study(rng, 300, variables=1, values=60)
     settings = random_settings(rng, study, search="hypercube", min_subjects=1, require=[])
-    rules = mine(study, events, settings, seed, Runner()).rules
+    rules = mine(with_events(study, events), settings, seed, Runner()).rules
     found = getattr(rules[0], settings.objective) if rules else None
     assert found == pytest.approx(best_value(study, events, settings))
 
@@ -77,7 +77,7 @@ def test_rules_keep_to_the_language(seed):
     rng = np.random.default_rng(100 + seed)
     study, events = random_study(rng, 200, variables=5, values=25)
     settings = random_settings(rng, study, search="hypercube", max_rules=15, min_added_z=None)
-    rules = mine(study, events, settings, seed, Runner()).rules
+    rules = mine(with_events(study, events), settings, seed, Runner()).rules
     for mined in rules:
         conditions = {condition.variable: condition for condition in mined.rule.conditions}
         assert len(conditions) == len(mined.rule.conditions) <= settings.max_variables
@@ -106,7 +106,9 @@ def test_rules_keep_to_the_language(seed):
 def test_scores_are_those_of_the_boxes(seed):
     rng = np.random.default_rng(200 + seed)
     study, events = random_study(rng, 400, variables=6, values=80)
-    layout, search = prepare(study, events, random_settings(rng, study, min_lift=1), seed)
+    layout, search = prepare(
+        with_events(study, events), random_settings(rng, study, min_lift=1), seed
+    )
     pool, complete = hypercube(search, Runner(), lambda: False)
     assert complete
     for box, score in zip(*(part[pool.scores > FEASIBLE] for part in pool), strict=True):
@@ -120,7 +122,7 @@ def test_finds_a_box_whose_variables_have_no_marginal_effect():
     values = rng.integers(10, size=(12, 4000)) * 1.0
     study = make_study([Column(f"x{i}", "numeric", row) for i, row in enumerate(values)])
     events = rng.random(4000) < np.where((values[3] < 5) == (values[8] < 5), 0.4, 0.1)
-    rules = mine(study, events, quick(max_variables=2), 0, Runner()).rules
+    rules = mine(with_events(study, events), quick(max_variables=2), 0, Runner()).rules
     assert {str(x.rule) for x in rules} == {"x3 <= 4 and x8 <= 4", "x3 >= 5 and x8 >= 5"}
 
 
@@ -128,7 +130,7 @@ def test_long_decimals_print_bounds_that_select_the_same_rows():
     x = np.linspace(0.001, 0.004, 300) + 1e-13
     events = (x > 0.00213) & (x < 0.00291)
     study = make_study([Column("x", "numeric", x)])
-    (mined,) = mine(study, events, quick(), 0, Runner()).rules
+    (mined,) = mine(with_events(study, events), quick(), 0, Runner()).rules
     low, _, _, _, high = str(mined.rule).split()
     assert ((x >= float(low)) & (x <= float(high))).tolist() == events.tolist()
     assert max(len(low), len(high)) <= len("0.00213")
@@ -157,7 +159,7 @@ def test_being_measured_is_a_condition_only_when_allowed():
         [Column("test", "numeric", np.where(measured, 5.0 + rng.integers(2, size=400), np.nan))]
     )
     texts = [
-        str(mine(study, events, quick(missingness=allowed), 0, Runner()).rules[0].rule)
+        str(mine(with_events(study, events), quick(missingness=allowed), 0, Runner()).rules[0].rule)
         for allowed in (True, False)
     ]
     assert texts[0] == "test was measured"
@@ -176,7 +178,9 @@ def test_p_search_tells_an_effect_from_noise():
 
     def p_search(risk):
         events = rng.random(600) < risk
-        return mine(study, events, quick(permutations=19), 0, Runner()).rules[0].p_search
+        return (
+            mine(with_events(study, events), quick(permutations=19), 0, Runner()).rules[0].p_search
+        )
 
     assert p_search(np.where(values[0] > 1, 0.7, 0.2)) == 0.05
     assert np.median([p_search(0.25) for _ in range(5)]) > 0.15

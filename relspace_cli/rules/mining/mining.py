@@ -56,10 +56,9 @@ class Mining:
     frontier: list[FrontierPoint]
 
 
-def prepare(
-    learning: Study, events: np.ndarray, settings: RulesConfig, seed: int
-) -> tuple[Layout, Search]:
+def prepare(learning: Study, settings: RulesConfig, seed: int) -> tuple[Layout, Search]:
     """Check the settings, lay the rows out and settle `min_lift: auto`."""
+    events = learning.events
     check_constraints(settings, learning.variables)
     axes = make_axes(learning.variables, settings)
     if not axes:
@@ -76,15 +75,14 @@ def prepare(
 
 def mine(
     learning: Study,
-    events: np.ndarray,
     settings: RulesConfig,
     seed: int,
     runner: Runner,
     graph: bool = True,
 ) -> Mining:
     """`graph` asks for the signal intensity graph, a third of the check against chance."""
-    layout, search = prepare(learning, events, settings, seed)
-    objective = search.objective
+    layout, search = prepare(learning, settings, seed)
+    objective, events = search.objective, learning.events
     local_optima = None
     certificates: list[Certificate] = []
     points: list[FrontierPoint] = []
@@ -102,7 +100,7 @@ def mine(
         boxes, local_optima = distinct_boxes(search, feasible, settings), len(feasible)
     found = [describe(box, layout.axes, settings) for box in boxes]
     if settings.search == "hypercube":
-        found.sort(key=lambda rule: _rank(rule, learning, events, objective))
+        found.sort(key=lambda rule: _rank(rule, learning, objective))
 
     chance = None
     if settings.permutations and not runner.signal:
@@ -111,7 +109,7 @@ def mine(
         until = Deadline(settings.time_limit).passed
         chance = check_chance(trial, settings.permutations, runner, until, graph)
         complete &= chance.complete
-    rules, coverage = _measure(found, learning, events, objective, chance)
+    rules, coverage = _measure(found, learning, objective, chance)
     return Mining(
         rules=rules,
         objective=objective,
@@ -125,11 +123,9 @@ def mine(
     )
 
 
-def _rank(
-    rule: Rule, learning: Study, events: np.ndarray, objective: Objective
-) -> tuple[Fraction, int, int, str]:
+def _rank(rule: Rule, learning: Study, objective: Objective) -> tuple[Fraction, int, int, str]:
     """Best first, compared exactly; then the larger, the shorter, and by text."""
-    inside = rule.rows(learning.variables)
+    inside, events = rule.rows(learning.variables), learning.events
     size = int(inside.sum())
     excess = int(events[inside].sum()) - Fraction(size * int(events.sum()), len(events))
     merit = excess / size if objective.name == "lift" else excess * abs(excess) / size
@@ -146,7 +142,6 @@ def _auto_lift(search: Search) -> float:
 def _measure(
     found: list[Rule],
     learning: Study,
-    events: np.ndarray,
     objective: Objective,
     chance: Chance | None,
 ) -> tuple[list[MinedRule], float]:
@@ -154,7 +149,7 @@ def _measure(
     if not found:
         return [], 0.0
     ranked = [(rule, rule.rows(learning.variables)) for rule in found]
-    held = np.array([inside[events] for _, inside in ranked])
+    held = np.array([inside[learning.events] for _, inside in ranked])
     minimized = greedy_cover(held)
     rules = []
     for number, (rule, inside) in enumerate(ranked):

@@ -12,7 +12,7 @@ from relspace_cli.runtime.tasks import Runner
 from relspace_cli.stats import ALPHA
 from relspace_cli.stats.comparison import Sample
 from relspace_cli.stats.shuffling import OutcomeShuffler
-from relspace_cli.study.rows import Rows, residuals
+from relspace_cli.study.study import Study
 
 BINS = 64
 SMALLEST_SHARE, FEWEST_ROWS = 0.01, 10  # on each side of a range
@@ -43,7 +43,7 @@ class _Trial:
     seed: int
 
 
-def associate(rows: Rows, permutations: int, seed: int, runner: Runner) -> dict[str, Association]:
+def associate(rows: Study, permutations: int, seed: int, runner: Runner) -> dict[str, Association]:
     """The variables, strongest first. Risk is always taken relative to the row's cohort."""
     sample = rows.sample
     excess = residuals(sample.events, sample.cohorts)
@@ -61,6 +61,11 @@ def associate(rows: Rows, permutations: int, seed: int, runner: Runner) -> dict[
         _chances(scores[:, 1], scale),
     )
     return {x.bins.column.name: x for x in sorted(found, key=lambda x: -x.values.strength)}
+
+
+def residuals(events: np.ndarray, cohorts: np.ndarray) -> np.ndarray:
+    """Each row's outcome less the risk of its cohort."""
+    return events - (np.bincount(cohorts, events) / np.bincount(cohorts).clip(min=1))[cohorts]
 
 
 def _contrasts(sizes: np.ndarray, sums: np.ndarray, runs: Runs) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from relspace_cli.study.columns import Column
-from relspace_cli.study.rows import Rows
+from relspace_cli.study.study import Study
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Description:
     commonest_rows: int | None = None
 
 
-def describe_variable(column: Column, rows: Rows) -> list[Description]:
+def describe_variable(column: Column, rows: Study) -> list[Description]:
     cohorts = rows.cohorts if len(rows.cohorts) > 1 else {}
     return [
         _describe(column, None),

@@ -14,7 +14,7 @@ from relspace_cli.rules.screening.univariate import (
     two_level_table,
 )
 from relspace_cli.runtime.tasks import Runner
-from relspace_cli.study.rows import Rows
+from relspace_cli.study.study import Study
 
 
 @dataclass(frozen=True)
@@ -44,13 +44,13 @@ class Screening:
     correlation: Correlation
 
 
-def screen(learning: Rows, settings: ScreenConfig, seed: int, runner: Runner) -> Screening:
+def screen(learning: Study, settings: ScreenConfig, seed: int, runner: Runner) -> Screening:
     found = list(associate(learning, settings.permutations, seed, runner).values())
     variables = runner.map(_examine, (learning, settings), found, "Fitting models")
     return Screening(variables, correlate([x.bins.column for x in found], settings.redundant_above))
 
 
-def _examine(shared: tuple[Rows, ScreenConfig], found: Association) -> Variable:
+def _examine(shared: tuple[Study, ScreenConfig], found: Association) -> Variable:
     rows, settings = shared
     bins, column, events = found.bins, found.bins.column, rows.events
     inside = found.best.holds(column) if found.best else None

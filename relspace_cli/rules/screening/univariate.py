@@ -9,12 +9,11 @@ import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
 from relspace_cli.rules.bins import Bins, Span
-from relspace_cli.rules.screening.association import SMALLEST_SHARE, Association
+from relspace_cli.rules.screening.association import SMALLEST_SHARE, Association, residuals
 from relspace_cli.stats import ALPHA
 from relspace_cli.stats.comparison import Sample
 from relspace_cli.stats.contingency import ratios
 from relspace_cli.stats.logistic import Term, fit_logistic
-from relspace_cli.study.rows import residuals
 
 MOST_LEVELS = 20  # rarer levels share one group
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from relspace_cli.config.conditions import Condition
 from relspace_cli.study.columns import Column
-from relspace_cli.study.rows import Rows
 from relspace_cli.study.rule import Rule
+from relspace_cli.study.study import Study
 
 BARS = 30
 MOST_LEVELS = 12
@@ -51,9 +51,9 @@ class Distribution:
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def rule_card(rule: Rule, rows: Rows) -> Card:
+def rule_card(rule: Rule, rows: Study) -> Card:
     """A figure that has no rows or events behind it is NaN."""
-    met, events, subjects = rule.met(rows.variables), rows.events, rows.study.subjects
+    met, events, subjects = rule.met(rows.variables), rows.events, rows.subjects
     total = events.sum()
     prevalence = total / len(events)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from relspace_cli.rules.validation.verdicts import TestedRule
 from relspace_cli.stats.comparison import Comparison, compare
-from relspace_cli.study.rows import Rows
+from relspace_cli.study.study import Study
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class RuleSet:
 
 
 @np.errstate(invalid="ignore")
-def rule_sets(tested: Sequence[TestedRule], parts: Mapping[str, Rows]) -> list[RuleSet]:
+def rule_sets(tested: Sequence[TestedRule], parts: Mapping[str, Study]) -> list[RuleSet]:
     sets = {"validated": [rule for rule in tested if rule.validated], "tested": tested}
     results = []
     for part, rows in parts.items():

@@ -19,22 +19,22 @@ from relspace_cli.rules.validation.stability import Resampling, Stability, check
 from relspace_cli.rules.validation.verdicts import TestedRule, validate
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.columns import Column
-from relspace_cli.study.rows import Rows
 from relspace_cli.study.rule import Rule
 from relspace_cli.study.split import Part
+from relspace_cli.study.study import Study
 
 
 @dataclass(frozen=True, eq=False)
 class Material:
     """A whole table. Masks and confounders have a value for each of its rows."""
 
-    table: Rows
+    table: Study
     parts: np.ndarray
     within: np.ndarray | None
     confounders: Sequence[Column]
 
     @cached_property
-    def unseen(self) -> dict[str, Rows]:
+    def unseen(self) -> dict[str, Study]:
         """The parts that the search never saw. The first one bears the evidence."""
         masks = {part.name: self.parts == part for part in (Part.validation, Part.replication)}
         return {name: self.table.take(rows) for name, rows in masks.items() if rows.any()}
@@ -88,7 +88,7 @@ def gather_evidence(
     filtered: Sequence[TestedRule | None] = [None] * len(tested)
     if material.within is not None:
         parts = np.where(material.within, material.parts, Part.unused)
-        filtered = validate(rules, material.table.study, material.table.events, parts)
+        filtered = validate(rules, material.table, parts)
     for plain, within in zip(tested, filtered, strict=True):
         rule, modelled = plain.rule, settings.regression and plain.id in dossier.detailed
         dossier.rules[plain.id] = RuleEvidence(
@@ -117,7 +117,7 @@ def _places(
     table = material.table
     unseen = np.isin(material.parts, [Part.validation, Part.replication])
     scopes: dict[str | None, np.ndarray] = {None: bearing}
-    if len(table.study.cohort.levels) > 1:
+    if len(table.cohort.levels) > 1:
         scopes |= {name: rows & unseen for name, rows in table.cohorts.items()}
     filters = [(False, unseen)] + ([] if material.within is None else [(True, material.within)])
     places: dict[str, list[Place]] = {name: [] for name in rules}
@@ -145,7 +145,7 @@ def _search_again(
             f"Rivals and stability used a sample of subjects, with {len(learning):,} learning rows."
         )
     try:
-        layout, search = prepare(learning.study, learning.events, settings, config.seed)
+        layout, search = prepare(learning, settings, config.seed)
     except UserError as error:  # written rules can be tested where no search could run
         dossier.notes.append(f"No rivals or stability: {error}")
         return

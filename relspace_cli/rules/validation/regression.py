@@ -9,8 +9,8 @@ import numpy as np
 from relspace_cli.stats import ALPHA
 from relspace_cli.stats.logistic import MAX_TERMS, Predictor, Term, fit_logistic
 from relspace_cli.study.columns import Column
-from relspace_cli.study.rows import Rows
 from relspace_cli.study.rule import Rule
+from relspace_cli.study.study import Study
 
 KNOTS = (0.2, 0.4, 0.6, 0.8)
 
@@ -34,7 +34,7 @@ class Adjustment:
     adjusted: Term
 
 
-def regress(rule: Rule, rows: Rows) -> Regression:
+def regress(rule: Rule, rows: Study) -> Regression:
     """All two-way interactions go in. The weakest goes out until each left has p <= 0.05."""
     known = ~np.any(rule.undecided(rows.variables), axis=0)
     sample = rows.sample.take(known)
@@ -66,7 +66,7 @@ def weakest_term(terms: Sequence[Term]) -> int | None:
     return int(np.argmax(logs)) if logs and max(logs) > np.log10(ALPHA) else None
 
 
-def adjust(rule: Rule, rows: Rows, confounders: Sequence[Column]) -> Adjustment:
+def adjust(rule: Rule, rows: Study, confounders: Sequence[Column]) -> Adjustment:
     """The rule's odds ratio with and without the confounders, on the same rows."""
     known = ~np.any([column.missing for column in confounders], axis=0)
     sample = rows.sample.take(known)

@@ -9,8 +9,8 @@ from scipy import special
 from relspace_cli.rules.bins import Bins, Span, all_runs, run_totals
 from relspace_cli.rules.search.objective import z_score
 from relspace_cli.stats.comparison import Comparison, compare
-from relspace_cli.study.rows import Rows
 from relspace_cli.study.rule import Rule
+from relspace_cli.study.study import Study
 
 REFIT_BINS = 500
 
@@ -49,7 +49,7 @@ def heterogeneity(comparisons: Iterable[Comparison]) -> Heterogeneity:
     return Heterogeneity(len(usable), q, special.chdtrc(free, q), 1 - free / max(q, free))
 
 
-def refit(rule: Rule, variable: str, rows: Rows) -> Refit | None:
+def refit(rule: Rule, variable: str, rows: Study) -> Refit | None:
     """The range of one variable with the highest z, at no loss of size, the other conditions
     being fixed. None if the rule does not use the variable, or these rows cannot say."""
     others = np.array([condition.variable != variable for condition in rule.conditions])

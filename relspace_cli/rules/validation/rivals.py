@@ -11,8 +11,8 @@ from relspace_cli.rules.validation.tree import Node, grow_tree
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.stats.comparison import Comparison, compare, lift_ratio
 from relspace_cli.stats.contingency import Interval
-from relspace_cli.study.rows import Rows
 from relspace_cli.study.rule import Rule
+from relspace_cli.study.study import Study
 
 Clause = Rule | Factor | Node  # a group is the rows that all of its clauses select
 
@@ -76,8 +76,8 @@ class Rivals:
 
 def find_rivals(
     rules: Mapping[str, Rule],
-    learning: Rows,
-    held_out: Rows,
+    learning: Study,
+    held_out: Study,
     objective: Objective,
     seed: int,
     runner: Runner,
@@ -125,7 +125,7 @@ def _changes(
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def _score(shared: tuple[Rows, Rows, np.ndarray], parts: Sequence[Clause]) -> Group:
+def _score(shared: tuple[Study, Study, np.ndarray], parts: Sequence[Clause]) -> Group:
     learning, held_out, rule = shared
     learned, inside = (
         np.all([part.rows(rows.variables) for part in parts], axis=0)

@@ -13,8 +13,8 @@ from relspace_cli.runtime.tasks import Runner
 from relspace_cli.stats import ALPHA
 from relspace_cli.stats.comparison import Sample
 from relspace_cli.stats.logistic import MAX_TERMS, Patterns, Predictor, fit_logistic
-from relspace_cli.study.rows import Rows
 from relspace_cli.study.rule import Variables
+from relspace_cli.study.study import Study
 
 MOST_FACTORS, ENTRY_P, REDUNDANT_ABOVE, PERMUTATIONS = 10, 0.10, 0.8, 99
 
@@ -41,7 +41,7 @@ class Selected:
     aic: float
 
 
-def risk_factors(learning: Rows, seed: int, runner: Runner) -> list[Factor]:
+def risk_factors(learning: Study, seed: int, runner: Runner) -> list[Factor]:
     """The strongest variables with p <= 0.10, and only the first of any redundant group."""
     found = associate(learning, PERMUTATIONS, seed, runner).values()
     spans = [x.best for x in found if x.best and x.values.p <= ENTRY_P][: 10 * MOST_FACTORS]
@@ -50,7 +50,7 @@ def risk_factors(learning: Rows, seed: int, runner: Runner) -> list[Factor]:
     return [Factor(span) for span in spans if span.variable not in redundant][:MOST_FACTORS]
 
 
-def select_models(factors: Sequence[Factor], learning: Rows) -> list[Selected]:
+def select_models(factors: Sequence[Factor], learning: Study) -> list[Selected]:
     """The lowest AIC for each number of factors, then forward and backward selection."""
     if not factors or len(factors) + len(learning.cohorts) > MAX_TERMS:
         return []

@@ -21,8 +21,8 @@ from relspace_cli.rules.search.search import Search
 from relspace_cli.runtime.seeds import generator
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.columns import Column
-from relspace_cli.study.rows import Rows
 from relspace_cli.study.rule import Rule
+from relspace_cli.study.study import Study
 
 RETURNED_OVERLAP = 0.5
 
@@ -65,7 +65,7 @@ class Stability:
 class Resampling:
     """Everything that a resample needs."""
 
-    learning: Rows
+    learning: Study
     layout: Layout
     objective: Objective
     settings: RulesConfig
@@ -100,7 +100,7 @@ def _resample(job: Resampling, number: int) -> _Resample:
     """Find as many rules as are being checked, each on the rows that the earlier ones leave."""
     events, variables = job.learning.events, job.learning.variables
     rng = generator(job.seed, "stability", number)
-    among = job.learning.draw_subjects(0.5, rng)
+    among = job.learning.design.draw_clusters(0.5, rng)
     objective = replace(
         job.objective,
         prevalence=float(events[among].mean()),

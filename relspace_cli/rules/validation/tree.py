@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from relspace_cli.rules.bins import Bins, Span
-from relspace_cli.study.rows import Rows
 from relspace_cli.study.rule import Variables
+from relspace_cli.study.study import Study
 
 BINS = 1000
 MIN_CHI2 = 15  # a branch is pruned unless its splits average this much
@@ -30,7 +30,7 @@ class Node:
         return np.all([everyone, *(x.holds(variables[x.variable]) for x in self.spans)], axis=0)
 
 
-def grow_tree(learning: Rows, depth: int, min_size: int) -> list[Node]:
+def grow_tree(learning: Study, depth: int, min_size: int) -> list[Node]:
     """The nodes, each followed by its descendants. A split sends missing values where they fit
     best, and on to neither side if it met none."""
     from sklearn.tree import DecisionTreeClassifier

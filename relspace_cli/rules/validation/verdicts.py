@@ -53,12 +53,10 @@ class TestedRule:
         return [verdict.status == "passed" if verdict else None for verdict in self.conditions]
 
 
-def validate(
-    rules: Mapping[str, Rule], study: Study, events: np.ndarray, parts: np.ndarray
-) -> list[TestedRule]:
+def validate(rules: Mapping[str, Rule], study: Study, parts: np.ndarray) -> list[TestedRule]:
     """Each family of tests is adjusted by Holm's method: the rules on the validation rows, on
     the replication rows and in each cohort, and all conditions of all rules together."""
-    sample = Sample(events, study.subjects, study.cohort.codes)
+    sample = study.sample
     masks = [(rule.rows(study.variables), rule.unknown(study.variables)) for rule in rules.values()]
 
     def family(rows: np.ndarray) -> list[Verdict]:

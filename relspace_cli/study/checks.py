@@ -1,15 +1,13 @@
-"""Which rows are events, and which variables may not be used to explain them."""
+"""Variables that may not be used to explain the outcome."""
 
 import re
 
 import numpy as np
 
-from relspace_cli.config.conditions import Range
-from relspace_cli.config.data import DataConfig
-from relspace_cli.errors import UserError, config_key, listing, quote
+from relspace_cli.errors import UserError, quote
 from relspace_cli.runtime.console import warn
 from relspace_cli.study.columns import Column
-from relspace_cli.study.levels import YES_NO
+from relspace_cli.study.outcomes.binary import Binary
 from relspace_cli.study.study import Study
 
 MAX_LEVELS = 1000
@@ -17,39 +15,7 @@ _FEWEST_IDENTIFIERS = 30  # below this, a measurement can look like an identifie
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|no|nr|num|number|row|index)$)|[a-z](Id|ID)$")
 
 
-def find_events(study: Study, data: DataConfig) -> np.ndarray:
-    """The rows whose outcome is the target. Used rows must hold both events and others."""
-    outcome = study.outcome
-    with config_key("data.positive"):
-        if isinstance(data.positive, Range):
-            events = outcome.within(data.positive)
-        elif data.positive:
-            events = outcome.among(
-                tuple(level for name in data.positive for level in data.groups.get(name, (name,)))
-            )
-        else:
-            events = _yes_rows(outcome, study.used)
-    if events[study.used].all() or not events[study.used].any():
-        raise UserError(
-            f"column {quote(outcome.name)} has only one class: "
-            f"{'every' if events[study.used].any() else 'no'} row in use is an event. "
-            "Check data.outcome, data.positive and data.where."
-        )
-    return events
-
-
-def _yes_rows(outcome: Column, used: np.ndarray) -> np.ndarray:
-    levels = [outcome.levels[code] for code in np.unique(outcome.codes[used])]
-    words = [YES_NO.get(level.casefold()) for level in levels]
-    if None in words and len(levels) > 1:
-        raise UserError(
-            f"column {quote(outcome.name)} holds {listing(levels)}, not 0/1, yes/no or "
-            "true/false. Say which of them is the event."
-        )
-    return outcome.among(tuple(x for x, word in zip(levels, words, strict=True) if word == "yes"))
-
-
-def check_variables(study: Study, events: np.ndarray) -> None:
+def check_variables(study: Study) -> None:
     """Refuse identifiers and copies of the outcome. Pass the used rows only."""
     if not study.variables:
         raise UserError("no column is left to be a variable. Shorten data.exclude.")
@@ -61,11 +27,13 @@ def check_variables(study: Study, events: np.ndarray) -> None:
             fault = f"is an identifier ({len(values):,} different values)"
         elif column.kind == "nominal" and len(values) > MAX_LEVELS:
             fault = f"has {len(values):,} levels, more than the limit of {MAX_LEVELS:,}"
-        elif len(values) > 1 and counts.sum() * 2 >= len(study) and _copies(column, study, events):
-            fault = f"is a copy of the outcome {quote(study.outcome.name)}"
+        elif len(values) > 1 and counts.sum() * 2 >= len(study) and _copies(column, study):
+            fault = f"is a copy of the outcome {quote(study.outcome.column.name)}"
         if fault:
             raise UserError(f"column {quote(name)} {fault}. Add it to data.exclude.")
-        if _separates(column.values[events & measured], column.values[~events & measured]):
+        if isinstance(study.outcome, Binary) and _separates(
+            column.values[study.events & measured], column.values[~study.events & measured]
+        ):
             warn(
                 f"column {quote(name)} alone separates events from other rows. If it was "
                 "derived from the outcome, add it to data.exclude."
@@ -84,10 +52,13 @@ def _identifies(column: Column, values: np.ndarray, subjects: np.ndarray) -> boo
     return len(values) == len(subjects) or _one_to_one(column.values[~column.missing], subjects)
 
 
-def _copies(column: Column, study: Study, events: np.ndarray) -> bool:
+def _copies(column: Column, study: Study) -> bool:
     measured = ~column.missing
     values = column.values[measured]
-    return any(_one_to_one(values, twin[measured]) for twin in (events, study.outcome.values))
+    return any(
+        _one_to_one(values, twin[measured])
+        for twin in (study.outcome.values, study.outcome.column.values)
+    )
 
 
 def _one_to_one(one: np.ndarray, other: np.ndarray) -> bool:

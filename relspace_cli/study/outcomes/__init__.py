@@ -1,0 +1,1 @@
+"""The kinds of outcome, one to a module."""
