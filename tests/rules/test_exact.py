@@ -4,7 +4,18 @@ import pytest
 from relspace_cli.config.rules import RulesConfig
 from relspace_cli.rules.mining.mining import mine, prepare
 from relspace_cli.rules.search import exact
-from relspace_cli.rules.search.layout import Layout
+from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY
+from relspace_cli.rules.search.kernels.nodes import (
+    HEADER,
+    HIGH_INNER,
+    HIGH_OUTER,
+    HIGH_SIDE,
+    LOW_INNER,
+    LOW_OUTER,
+    NEXT_AXIS,
+    USED,
+)
+from relspace_cli.rules.search.layout import Layout, count_rows
 from relspace_cli.rules.search.objective import FEASIBLE
 from relspace_cli.rules.search.search import Search
 from relspace_cli.runtime.tasks import Runner
@@ -75,6 +86,30 @@ def test_proof_between_stored_cuts_equals_brute_force(seed):
         prover.round(proof)
     found = None if proof.box is None else objective.value_of_score(proof.best)
     assert found == pytest.approx(best_value(study, events, settings))
+
+
+@pytest.mark.parametrize(("purity", "dropped"), [(0.85, True), (0.801, True), (0.799, False)])
+def test_the_worked_example_of_a_bound(purity, dropped, monkeypatch):
+    """As in the docstring of `kernels.bounding`."""
+    cell_events = np.array([[8, 6, 1], [6, 5, 1], [1, 1, 1]])
+    y, x, place = np.indices((3, 3, 10)).reshape(3, -1)
+    study = make_study([Column("x", "numeric", x * 1.0), Column("y", "numeric", y * 1.0)])
+    settings = RulesConfig(objective="lift", min_size=10, min_lift=1, max_variables=2)
+    prover, proof, objective = unaided(study, place < cell_events[y, x], settings)
+    node = proof.nodes[0]
+    node[:HEADER, AXIS] = 0, 1
+    node[:HEADER, [LOW_OUTER, LOW_INNER, HIGH_INNER, HIGH_OUTER]] = 0, 0, 1, 2
+    node[HEADER, [USED, NEXT_AXIS]] = 2, EMPTY
+    work = exact.workspace(prover.search)
+    monkeypatch.setattr(exact, "workspace", lambda _: work)
+
+    bar = purity - objective.prevalence
+    result = exact.advance(prover.search, exact.Job(node[None], bar, bar, budget=1))
+    assert count_rows(prover.search.grid, work.outer) == (25, 40)
+    assert count_rows(prover.search.grid, work.inner) == (8, 10)
+    moved_in = work.stretches[:, 1][work.edges["side"] == HIGH_SIDE]
+    assert moved_in[["charged", "shed"]].tolist() == [(11, 4), (6, 4)]
+    assert (len(result.nodes) == 0 and result.best == bar) == dropped
 
 
 def test_bound_is_true_at_every_stop(monkeypatch):

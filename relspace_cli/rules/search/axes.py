@@ -7,7 +7,7 @@ from decimal import Decimal
 import numpy as np
 
 from relspace_cli.config.rules import RulesConfig
-from relspace_cli.rules.search.kernels.grid import HIGH, LOW
+from relspace_cli.rules.search.kernels.grid import HIGH, LEVELS, LOW
 from relspace_cli.study.columns import Column
 
 
@@ -32,7 +32,7 @@ class Axis:
     def rows_of(self, condition: np.ndarray) -> np.ndarray:
         """The rows that meet one of a box's conditions."""
         if self.nominal:
-            return np.isin(self.position, condition[1:])
+            return np.isin(self.position, condition[LEVELS:])
         return (self.position >= condition[LOW]) & (self.position < condition[HIGH])
 
 

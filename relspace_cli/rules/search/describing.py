@@ -8,7 +8,7 @@ import numpy as np
 from relspace_cli.config.conditions import Condition
 from relspace_cli.config.rules import RulesConfig
 from relspace_cli.rules.search.axes import Axis
-from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY, HIGH, LOW
+from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY, HIGH, LEVELS, LOW
 from relspace_cli.study.columns import Column
 from relspace_cli.study.rule import Rule, spans_every_value
 
@@ -53,7 +53,7 @@ def _as_equality(condition: Condition, column: Column) -> Condition:
 def _literal(axis: Axis, slot: np.ndarray) -> Condition:
     column = axis.column
     if axis.missingness:
-        return Condition(variable=column.name, missing=bool(slot[1]))
+        return Condition(variable=column.name, missing=bool(slot[LEVELS]))
     values = column.values[axis.rows_of(slot)]
     if axis.nominal:
         codes = np.unique(values).astype(int)

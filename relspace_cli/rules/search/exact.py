@@ -12,16 +12,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relspace_cli.rules.search.kernels.branching import Walk, explore
+from relspace_cli.rules.search.kernels.branching import explore
 from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY
 from relspace_cli.rules.search.kernels.nodes import (
+    EDGE_FIELDS,
+    HEADER,
     HIGH_INNER,
     HIGH_OUTER,
     LOW_INNER,
     LOW_OUTER,
     NEXT_AXIS,
     NEXT_LEVEL,
+    SLOT_COLUMNS,
+    STRETCH_FIELDS,
     USED,
+    Walk,
     Workspace,
 )
 from relspace_cli.rules.search.layout import bitsets
@@ -52,25 +57,30 @@ class Progress(NamedTuple):
     steps: int
 
 
-def advance(search: Search, job: Job) -> Progress:
-    """Work on some nodes until they are settled or the budget is spent."""
-    grid, slots = search.grid, search.objective.max_variables
-    rows = bitsets(slots + 2, len(grid.everyone))
-    work = Workspace(
-        outer=rows[0],
-        alone=rows[1],
-        inner=rows[2:],
-        stretches=np.empty((2 * slots, search.longest_axis + 2, 5), dtype=np.int32),
-        alive=np.empty((2 * slots, 3), dtype=np.int64),
-        slots=np.empty(slots, dtype=np.int64),
+def workspace(search: Search) -> Workspace:
+    slots, words = search.objective.max_variables, len(search.grid.everyone)
+    cuts = search.longest_axis + 2
+    outer, inner, counted = bitsets(3, words)
+    return Workspace(
+        outer=outer,
+        inner=inner,
+        within=bitsets(slots, words),
+        counted=counted,
+        edges=np.empty(2 * slots, EDGE_FIELDS),
+        stretches=np.empty((2 * slots, cuts), STRETCH_FIELDS),
+        level_events=np.empty(cuts, dtype=np.int64),
         seen=np.empty(search.subject_count, dtype=bool),
     )
+
+
+def advance(search: Search, job: Job) -> Progress:
+    """Work on some nodes until they are settled or the budget is spent."""
+    grid, slots, work = search.grid, search.objective.max_variables, workspace(search)
     stack = np.empty((len(job.nodes) + 64 * slots, *job.nodes.shape[1:]), dtype=np.int64)
     stack[: len(job.nodes)] = job.nodes
-    scores = np.array([job.best, max(job.best, job.bar)])
-    walk = Walk(stack, search.objective.empty_boxes(1)[0], scores, search.objective.name == "lift")
+    walk = Walk(stack, search.objective.empty_boxes(1)[0], np.array([job.best]), float(job.bar))
     depth, steps = explore(grid, search.goal, work, walk, len(job.nodes), job.budget)
-    return Progress(stack[:depth].copy(), walk.best, float(scores[0]), steps)
+    return Progress(stack[:depth].copy(), walk.box, walk.best.item(), steps)
 
 
 def compile_proofs(search: Search) -> None:
@@ -113,8 +123,9 @@ class Prover:
 
     def start(self, box: np.ndarray | None, best: float) -> Proof:
         objective = self.search.objective
-        root = np.full((1, objective.max_variables + 1, max(5, 1 + objective.max_levels)), EMPTY)
-        root[0, -1, [USED, NEXT_AXIS]] = 0
+        columns = max(SLOT_COLUMNS, 1 + objective.max_levels)
+        root = np.full((1, objective.max_variables + 1, columns), EMPTY)
+        root[0, HEADER, [USED, NEXT_AXIS]] = 0
         size = max(self.search.events, objective.min_size)  # every event and nothing else
         ceiling = (self.search.events - objective.prevalence * size) * self.search.goal.weight[size]
         return Proof(box, max(best, FEASIBLE), float(ceiling), root)
@@ -170,7 +181,7 @@ class Prover:
             order: np.ndarray = np.lexsort((rng.exponential(size=len(nodes)) / weights, kind))
             chosen = nodes[order[np.searchsorted(kind[order], np.arange(kind.max() + 1))]]
             weights = np.bincount(kind, weights)
-            budgets = np.where(chosen[:, -1, NEXT_AXIS] == EMPTY, 1 + self.budget // 100, 1)
+            budgets = np.where(chosen[:, HEADER, NEXT_AXIS] == EMPTY, 1 + self.budget // 100, 1)
             results = [
                 advance(self.search, Job(node[None], proof.best, proof.best, budget))
                 for node, budget in zip(chosen, budgets.tolist(), strict=True)
@@ -182,7 +193,7 @@ class Prover:
 
     def _kinds(self, nodes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Nodes of a kind have about as much below them. A random digit triples the kinds."""
-        header, slots = nodes[:, -1], nodes[:, :-1]
+        header, slots = nodes[:, HEADER], nodes[:, :HEADER]
         axes = self.search.grid.axes
         ranged = (slots[:, :, AXIS] != EMPTY) & ~axes["nominal"][slots[:, :, AXIS]]
         runs = np.abs(slots[:, :, [LOW_INNER, HIGH_INNER]] - slots[:, :, [LOW_OUTER, HIGH_OUTER]])

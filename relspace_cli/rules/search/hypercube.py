@@ -9,10 +9,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from relspace_cli.rules.search.kernels.conditions import Scratch
+from relspace_cli.rules.search.kernels.conditions import (
+    BELOW_FIELDS,
+    LEVEL_FIELDS,
+    RUNS_FIELDS,
+    Scratch,
+)
 from relspace_cli.rules.search.kernels.evolution import Breeding, Population, evolve
 from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY
-from relspace_cli.rules.search.kernels.seeding import sow
+from relspace_cli.rules.search.kernels.seeding import seed_boxes
 from relspace_cli.rules.search.kernels.sweeping import BATCH
 from relspace_cli.rules.search.layout import SWEPT_CUTS, bitsets
 from relspace_cli.rules.search.search import Search
@@ -23,12 +28,18 @@ MOST_ISLANDS, FEWEST_ISLANDS = 32, 8
 ISLAND_ROWS = 8_000_000  # islands x rows. Many rows leave fewer false peaks, so fewer islands do
 POPULATION = 16
 CHILDREN = 64
-# Rounds of refinement: how many boxes, each on other variables, get how many children each.
-HEATS = ((24, 30), (10, 150), (4, 300))
 FINE_ROAMING = 0.25
 QUICK_SEEDS = 128
 QUICK_REFINEMENTS = 20
 MAX_SEED_ROWS = 5_000_000_000  # seeds x rows. Past this the seeds are a sample of the events
+
+
+class Refinement(NamedTuple):
+    boxes: int  # the best, each on other variables
+    children: int  # of each
+
+
+REFINEMENTS = (Refinement(24, 30), Refinement(10, 150), Refinement(4, 300))
 
 
 class Pool(NamedTuple):
@@ -64,10 +75,10 @@ def hypercube(
     islands = list(runner.stream(_island, search, shares, growing, until=until))
     pool = Pool.of(*islands) if islands else quick_search(search)  # any time limit leaves a rule
     complete = len(islands) == count
-    for heat, (finalists, _) in enumerate(HEATS):
+    for stage, refinement in enumerate(REFINEMENTS):
         _, best_of_each = np.unique(np.sort(pool.boxes[:, :, AXIS]), axis=0, return_index=True)
-        boxes = pool.boxes[np.sort(best_of_each)[:finalists]]
-        tasks = [(heat, number, box) for number, box in enumerate(boxes)]
+        boxes = pool.boxes[np.sort(best_of_each)[: refinement.boxes]]
+        tasks = [(stage, number, box) for number, box in enumerate(boxes)]
         refined = list(runner.stream(_refine, search, tasks, refining, until=until))
         pool, refining = Pool.of(pool, *refined), None
         complete &= len(refined) == len(tasks)
@@ -83,9 +94,11 @@ def quick_search(search: Search) -> Pool:
 
 
 def _refine(search: Search, task: tuple[int, int, np.ndarray]) -> Pool:
-    heat, number, box = task
-    seed = _kernel_seed(generator(search.seed, "refine", heat, number))
-    return _evolve(search, box[None], Breeding(seed, HEATS[heat][1], True, FINE_ROAMING))
+    stage, number, box = task
+    seed = _kernel_seed(generator(search.seed, "refine", stage, number))
+    return _evolve(
+        search, box[None], Breeding(seed, REFINEMENTS[stage].children, True, FINE_ROAMING)
+    )
 
 
 def _island(search: Search, task: tuple[int, np.ndarray]) -> Pool:
@@ -95,11 +108,11 @@ def _island(search: Search, task: tuple[int, np.ndarray]) -> Pool:
 
 def _grow(search: Search, seeds: np.ndarray, rng: np.random.Generator) -> Pool:
     pairs = np.column_stack([seeds, rng.integers(search.events, size=len(seeds))])
-    luck = rng.exponential(size=(len(seeds), len(search.grid.axes)))
+    jitter = rng.exponential(size=(len(seeds), len(search.grid.axes)))
     boxes = search.objective.empty_boxes(len(seeds))
-    promise = sow(search.grid, search.goal, pairs, luck, boxes)
-    promise[: POPULATION // 2] = np.inf  # half go on by lot, to find what the best boxes miss
-    chosen = np.argsort(-promise, kind="stable")[:POPULATION]
+    scores = seed_boxes(search.grid, search.goal, pairs, jitter, boxes)
+    scores[: POPULATION // 2] = np.inf  # half go on by lot, to find what the best boxes miss
+    chosen = np.argsort(-scores, kind="stable")[:POPULATION]
     # Each box first climbs with its seed kept inside, so that events outside the best rule get
     # rules of their own. Then the boxes breed freely.
     anchored = _evolve(
@@ -116,14 +129,18 @@ def _kernel_seed(rng: np.random.Generator) -> int:
 def _evolve(
     search: Search, boxes: np.ndarray, breeding: Breeding, anchors: np.ndarray | None = None
 ) -> Pool:
-    cuts, spare = search.longest_axis + 2, search.objective.empty_boxes(2)
+    cuts, child = search.longest_axis + 2, search.objective.empty_boxes(1)[0]
     scratch = Scratch(
         rows=bitsets(1, len(search.grid.everyone))[0],
-        below=np.empty((cuts, 3), dtype=np.int32),
-        ends=np.empty((2, cuts), dtype=np.int32),
-        stack=np.empty((2 * cuts.bit_length() + 2, 4), dtype=np.int32),
-        choice=spare[0, 0].copy(),
-        spare=spare,
+        below=np.empty(cuts, BELOW_FIELDS),
+        lows=np.empty(cuts, dtype=np.int32),
+        highs=np.empty(cuts, dtype=np.int32),
+        runs=np.empty(2 * cuts.bit_length() + 2, RUNS_FIELDS),
+        levels=np.empty(cuts, LEVEL_FIELDS),
+        joined=np.empty(search.objective.max_levels, dtype=np.int32),
+        choice=child[0].copy(),
+        replaced=child[0].copy(),
+        child=child,
         seen=np.empty(search.subject_count, dtype=bool),
         batch=np.empty(BATCH, dtype=np.int64),
         swept=np.empty((2, SWEPT_CUTS, search.grid.bins.shape[1]), dtype=np.uint16),

@@ -122,7 +122,7 @@ def _stored_cuts(axis: Axis, quantiles: np.ndarray) -> np.ndarray:
 
 def _bins(axes: Sequence[Axis], stored: Sequence[np.ndarray], wanted: bool) -> np.ndarray:
     """`Grid.bins`, padded to whole vectors."""
-    width = -(-len(axes) // 64) * 64 * wanted
+    width = -(-len(axes) // 64) * 64 if wanted else 0
     bins = np.full((width, len(axes[0].position) + 1), SWEPT_CUTS, dtype=np.uint8)
     for row, axis, cuts in zip(bins, axes, stored, strict=False):
         row[:-1] = (np.cumsum(cuts) - 1).clip(max=SWEPT_CUTS)[axis.position]

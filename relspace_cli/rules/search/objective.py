@@ -28,6 +28,7 @@ class Objective:
     def goal(self) -> Goal:
         power = 1.0 if self.name == "lift" else 0.5
         return Goal(
+            by_lift=self.name == "lift",
             prevalence=self.prevalence,
             min_purity=self.min_lift * self.prevalence * (1 - 1e-13),  # rounding must not fail it
             min_size=self.min_size,

@@ -4,27 +4,35 @@ The plain bound takes the outer box's events with the inner box's other rows, as
 take in the one without the other. The tighter one charges each undecided event to one slot, and
 counts another row for a slot if no other slot can exclude it. Then
 
-    events <= outer events - sum over edges of CHARGED
-    others >= start        - sum over edges of SHED
+    events <= outer events   - sum over edges of `charged`
+    others >= others counted - sum over edges of `shed`
 
 so events - slope * size is at most a sum of one maximum for each edge. A better box has to reach
 a certain value of that quantity, whatever the slope. Only rows at the corners of the box are left
 as slack, which shrinks with the square of the runs' lengths and not in proportion to them.
+
+An example, which a test repeats. Each cell has 10 rows, and these many events:
+
+             x = 0   x = 1   x = 2
+    y = 0      8       6       1
+    y = 1      6       5       1
+    y = 2      1       1       1
+
+The node "x <= 0 or 1, and y <= 0 or 1" holds four boxes. Its outer box has 25 events, and its
+inner box, the top left cell, has 2 other rows. The plain bound on the purity is 25 / 27 = 0.93.
+
+Can any of the four beat a purity of 0.85, that is, have events - 0.85 * size above 0? The 11
+events at x = 1 are charged to x, and the 6 others that are undecided to y. Each edge alone keeps
+4 other rows out of the inner box. The 5 other rows in the corner cell are counted for neither.
+With both edges out, that makes 25 - 0.85 * (25 + 2 + 4 + 4) = -4.75. Moving x in adds
+0.85 * (11 + 4) - 11 = 1.75, and moving y in adds 0.85 * (6 + 4) - 6 = 2.5. The most is -0.5, so
+the node is dropped. This bound is 0.8, the purity of the best of the four.
 """
 
 import numpy as np
 
 from relspace_cli.rules.search.kernels.grid import Grid, copy, tally
-from relspace_cli.rules.search.kernels.nodes import (
-    CHARGED,
-    COUNT,
-    FIRST,
-    LAST,
-    LOST,
-    SHED,
-    Bar,
-    Workspace,
-)
+from relspace_cli.rules.search.kernels.nodes import Counts, Workspace
 from relspace_cli.rules.search.kernels.scoring import Goal, best_possible
 from relspace_cli.rules.search.kernels.stretches import list_stretches
 from relspace_cli.runtime.compiling import step
@@ -35,139 +43,148 @@ ROUNDING = 1e-8  # relative; a node is kept if it fails by less
 
 @step
 def narrow(
-    grid: Grid, goal: Goal, work: Workspace, node: np.ndarray, bar: Bar, ranged: int, box: tuple
+    grid: Grid,
+    goal: Goal,
+    work: Workspace,
+    node: np.ndarray,
+    edges: np.ndarray,
+    bar: float,
+    events: int,
+    inner: Counts,
 ) -> bool:
-    """Set `work.alive`, and return False if nothing is left.
-
-    `ranged` slots have edges. `box` is the outer box's events, and the inner box's events and
-    other rows.
-    """
-    events, inner_events, inner_others = box
-    start = inner_others
-    for index in range(ranged):
-        _rows_for_slot(grid, work, index, ranged)
-        charged, others = tally(grid, work.alone, work.alone)
-        start += others - inner_others
-        for edge in range(2 * index, 2 * index + 2):
-            slot, found = node[work.slots[index]], work.stretches[edge]
-            count = list_stretches(grid, work, slot, edge % 2, (events, charged, others), found)
-            work.alive[edge, COUNT] = count
-        for edge in range(2 * index, 2 * index + 2):
-            opposite = work.stretches[edge ^ 1, work.alive[edge ^ 1, COUNT] - 1, SHED]
-            if not _trim_alone(goal, work, edge, bar, events, others - opposite):
+    """Set each edge's live stretches. False if none is left. `events` are the outer box's."""
+    others = inner.others
+    for low in range(0, len(edges), 2):
+        high, slot = low + 1, edges[low].slot
+        _select_counted(grid, work, edges, slot)
+        counted = Counts(*tally(grid, work.counted, work.counted))
+        others += counted.others - inner.others
+        for index in range(low, high + 1):
+            edge, stretches = edges[index], work.stretches[index]
+            edge.stretches = list_stretches(
+                grid, work, node[slot], edge.side, events, counted, stretches
+            )
+        for index, opposite in ((low, high), (high, low)):
+            kept = counted.others - work.stretches[opposite, edges[opposite].stretches - 1].shed
+            if not _trim_alone(goal, edges[index], work.stretches[index], bar, events, kept):
                 return False
 
-    smallest = float(max(goal.min_size, inner_events + inner_others))
+    smallest = float(max(goal.min_size, inner.events + inner.others))
     largest = max(smallest, _largest_size(goal, bar, events))
-    slope = (_needed(goal, bar, largest + 1) - _needed(goal, bar, smallest)) / (
-        largest + 1 - smallest
-    )
-    low, high = 0.0, 1.0
-    slope = min(slope, 0.999)
+    rise = _needed(goal, bar, largest + 1) - _needed(goal, bar, smallest)
+    slope = min(rise / (largest + 1 - smallest), 0.999)
+    flattest, steepest = 0.0, 1.0
     for _ in range(SLOPES):
         floor = _least(goal, bar, slope, smallest, largest) - ROUNDING * events
-        size = _trim_together(work, 2 * ranged, slope, events, start, floor)
+        size = _trim_together(work, edges, slope, Counts(events, others), floor)
         if size == -np.inf:
             return False
-        if smallest <= size <= largest:
+        if size < smallest:
+            steepest = slope
+        elif size > largest:
+            flattest = slope
+        else:
             break
-        low, high = (low, slope) if size < smallest else (slope, high)
-        slope = (low + high) / 2
+        slope = (flattest + steepest) / 2
     return True
 
 
 @step
-def _rows_for_slot(grid: Grid, work: Workspace, index: int, ranged: int) -> None:
+def _select_counted(grid: Grid, work: Workspace, edges: np.ndarray, slot: int) -> None:
     """Events go to the first slot that leaves them undecided; other rows need every other slot."""
-    copy(work.outer, work.alone)
-    for other in range(ranged):
-        if other != index:
-            begin = 0 if other < index else grid.event_words
-            rows, inner = work.alone[begin:], work.inner[other, begin:]
+    copy(work.outer, work.counted)
+    for low in range(0, len(edges), 2):
+        other = edges[low].slot
+        if other != slot:
+            begin = 0 if other < slot else grid.event_words
+            rows, within = work.counted[begin:], work.within[other, begin:]
             for word in range(len(rows)):
-                rows[word] &= inner[word]
+                rows[word] &= within[word]
 
 
 @step
-def _trim_alone(goal: Goal, work: Workspace, edge: int, bar: Bar, events: int, others: int) -> bool:
+def _trim_alone(
+    goal: Goal, edge: np.record, stretches: np.ndarray, bar: float, events: int, others: int
+) -> bool:
     """Apply the plain bound to each stretch of one edge."""
-    found, first, last = work.stretches[edge], work.alive[edge, COUNT], -1
-    for i in range(work.alive[edge, COUNT]):
-        left = max(0, others - found[i, SHED])
-        if best_possible(goal, events - found[i, LOST], left, goal.min_size) > bar.score:
+    first, last = edge.stretches, -1
+    for i in range(edge.stretches):
+        left = max(0, others - stretches[i].shed)
+        if best_possible(goal, events - stretches[i].lost, left, goal.min_size) > bar:
             first, last = min(first, i), i
-    work.alive[edge, FIRST], work.alive[edge, LAST] = first, last
+    edge.first, edge.last = first, last
     return last >= 0
 
 
 @step
 def _trim_together(
-    work: Workspace, edges: int, slope: float, events: int, others: int, floor: float
+    work: Workspace, edges: np.ndarray, slope: float, start: Counts, floor: float
 ) -> float:
     """Drop the stretches with which events - slope * size cannot reach `floor`.
 
-    Returns the size at the maximum, which shows the way to a better slope, or -inf if the
-    maximum itself falls short.
+    `start` has every edge out. Returns the size at the maximum, which shows the way to a better
+    slope, or -inf if the maximum itself falls short.
     """
-    spare, size = events - slope * (events + others) - floor, events + others
-    for edge in range(edges):
-        found = work.stretches[edge]
-        best = _best_stretch(found, work.alive[edge], slope)
-        spare += _gain(found, best, slope)
-        size -= found[best, CHARGED] + found[best, SHED]
+    size = start.events + start.others
+    spare = start.events - slope * size - floor
+    for index in range(len(edges)):
+        best = _best_stretch(edges[index], work.stretches[index], slope)
+        spare += _gain(best, slope)
+        size -= best.charged + best.shed
     if spare < 0:
         return -np.inf
-    for edge in range(edges):
-        found, alive = work.stretches[edge], work.alive[edge]
-        enough = _gain(found, _best_stretch(found, alive, slope), slope) - spare
-        while _gain(found, alive[FIRST], slope) < enough:
-            alive[FIRST] += 1
-        while _gain(found, alive[LAST], slope) < enough:
-            alive[LAST] -= 1
+    for index in range(len(edges)):
+        edge, stretches = edges[index], work.stretches[index]
+        enough = _gain(_best_stretch(edge, stretches, slope), slope) - spare
+        while _gain(stretches[edge.first], slope) < enough:
+            edge.first += 1
+        while _gain(stretches[edge.last], slope) < enough:
+            edge.last -= 1
     return size
 
 
 @step
-def _gain(found: np.ndarray, i: int, slope: float) -> float:
-    return slope * (found[i, SHED] + found[i, CHARGED]) - found[i, CHARGED]
+def _gain(stretch: np.record, slope: float) -> float:
+    return slope * (stretch.shed + stretch.charged) - stretch.charged
 
 
 @step
-def _best_stretch(found: np.ndarray, alive: np.ndarray, slope: float) -> int:
-    best, most = alive[FIRST], -np.inf
-    for i in range(alive[FIRST], alive[LAST] + 1):
-        gain = _gain(found, i, slope)
-        best, most = (i, gain) if gain > most else (best, most)
-    return best
+def _best_stretch(edge: np.record, stretches: np.ndarray, slope: float) -> np.record:
+    best, most = edge.first, -np.inf
+    for i in range(edge.first, edge.last + 1):
+        gain = _gain(stretches[i], slope)
+        if gain > most:
+            best, most = i, gain
+    return stretches[best]
 
 
 @step
-def _needed(goal: Goal, bar: Bar, size: float) -> float:
+def _needed(goal: Goal, bar: float, size: float) -> float:
     """The events with which a box of this size reaches the bar."""
-    excess = bar.score * (size if bar.by_lift else np.sqrt(size))
+    excess = bar * (size if goal.by_lift else np.sqrt(size))
     return max(goal.min_purity * size, goal.prevalence * size + excess)
 
 
 @step
-def _largest_size(goal: Goal, bar: Bar, events: int) -> float:
+def _largest_size(goal: Goal, bar: float, events: int) -> float:
     """The inverse of `_needed`."""
-    if bar.by_lift:
-        size = events / (goal.prevalence + bar.score)
+    if goal.by_lift:
+        size = events / (goal.prevalence + bar)
     else:
-        root = np.sqrt(bar.score**2 + 4 * goal.prevalence * events) - bar.score
+        root = np.sqrt(bar**2 + 4 * goal.prevalence * events) - bar
         size = (root / (2 * goal.prevalence)) ** 2
     return min(size, events / goal.min_purity) * (1 + ROUNDING)
 
 
 @step
-def _least(goal: Goal, bar: Bar, slope: float, smallest: float, largest: float) -> float:
+def _least(goal: Goal, bar: float, slope: float, smallest: float, largest: float) -> float:
     """The lowest events - slope * size of any box that reaches the bar.
 
     `_needed` is concave up to the size at which the minimum purity takes over, and straight from
     there, so the lowest point is there or at an end.
     """
     margin = max(goal.min_purity - goal.prevalence, 1e-12)
-    bend = min(max((bar.score / margin) ** 2, smallest), largest)
+    bend = min(max((bar / margin) ** 2, smallest), largest)
     return min(
         _needed(goal, bar, smallest) - slope * smallest,
         _needed(goal, bar, bend) - slope * bend,

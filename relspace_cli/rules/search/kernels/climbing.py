@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from relspace_cli.rules.search.kernels.conditions import Scratch, Wish, best_condition
+from relspace_cli.rules.search.kernels.conditions import Neighbourhood, Scratch, best_condition
 from relspace_cli.rules.search.kernels.grid import (
     AXIS,
     EMPTY,
@@ -50,42 +50,53 @@ def evaluate(grid: Grid, goal: Goal, scratch: Scratch, box: np.ndarray) -> tuple
 
 @step
 def _choose(
-    grid: Grid, goal: Goal, scratch: Scratch, box: np.ndarray, slot: int, wish: Wish, best: float
+    grid: Grid,
+    goal: Goal,
+    scratch: Scratch,
+    box: np.ndarray,
+    slot: int,
+    moves: Neighbourhood,
+    best: float,
 ) -> float:
     """Put the best filling of a slot, which may be no condition, in `scratch.choice`."""
     own, required = box[slot, AXIS], slot < len(goal.required)
     copy(box[slot], scratch.choice)
     select(grid, box, slot, scratch.rows)
     events, others = tally(grid, scratch.rows, scratch.rows)
-    if events + others < wish.min_size:
+    if events + others < moves.min_size:
         return best
     droppable = own != EMPTY and not required and condition_count(box) > 1
     if droppable and score(goal, events, events + others) >= best:
         best = score(goal, events, events + others)
         scratch.choice[AXIS] = EMPTY
-    swept = wish.any_axis and not (wish.fine or required)
+    swept = moves.any_axis and not (moves.fine or required)
     swept = swept and sweep(grid, scratch.rows, events + others, scratch.batch, scratch.swept)
     for axis in range(len(grid.axes)):
         if required:
             allowed = grid.axes[axis].variable == goal.required[slot]
         else:
-            allowed = axis == own or (wish.any_axis and not uses(grid, box, slot, axis))
+            allowed = axis == own or (moves.any_axis and not uses(grid, box, slot, axis))
             for variable in goal.required:
                 allowed &= grid.axes[axis].variable != variable
         if allowed:
-            best = best_condition(grid, goal, scratch, axis, wish, best, swept)
+            best = best_condition(grid, goal, scratch, axis, moves, best, swept)
     return best
 
 
 @step
 def improve(
-    grid: Grid, goal: Goal, scratch: Scratch, box: np.ndarray, slot: int, wish: Wish, now: float
+    grid: Grid,
+    goal: Goal,
+    scratch: Scratch,
+    box: np.ndarray,
+    slot: int,
+    moves: Neighbourhood,
+    now: float,
 ) -> float:
     """Refill one slot of a box whose score is `now`, and return the new score."""
-    before = scratch.spare[1, 0]
-    copy(box[slot], before)
+    copy(box[slot], scratch.replaced)
     while True:
-        best = _choose(grid, goal, scratch, box, slot, wish, now)
+        best = _choose(grid, goal, scratch, box, slot, moves, now)
         copy(scratch.choice, box[slot])
         if best == now or goal.min_subjects <= 1:
             return best
@@ -93,22 +104,28 @@ def improve(
         checked, size = evaluate(grid, goal, scratch, box)
         if checked != INVALID:
             return best
-        copy(before, box[slot])
-        wish = Wish(wish.anchor, wish.fine, wish.any_axis, size + size // 8 + 1)
+        copy(scratch.replaced, box[slot])
+        moves = Neighbourhood(moves.anchor, moves.fine, moves.any_axis, size + size // 8 + 1)
 
 
 @step
 def climb(
-    grid: Grid, goal: Goal, scratch: Scratch, box: np.ndarray, slot: int, wish: Wish, now: float
+    grid: Grid,
+    goal: Goal,
+    scratch: Scratch,
+    box: np.ndarray,
+    slot: int,
+    moves: Neighbourhood,
+    now: float,
 ) -> float:
     """Refill the slots in turn, starting with `slot`, until none of them helps."""
     settled, empty_tried = 0, False
     while settled < len(box):
         empty = box[slot, AXIS] == EMPTY
         settled += 1
-        if not empty or (wish.any_axis and not empty_tried):
+        if not empty or (moves.any_axis and not empty_tried):
             empty_tried |= empty
-            best = improve(grid, goal, scratch, box, slot, wish, now)
+            best = improve(grid, goal, scratch, box, slot, moves, now)
             if best > now:
                 now, settled, empty_tried = best, 1, False
         slot = (slot + 1) % len(box)

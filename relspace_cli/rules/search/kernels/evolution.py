@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from relspace_cli.rules.search.kernels.climbing import climb, evaluate, improve, uses
-from relspace_cli.rules.search.kernels.conditions import Scratch, Wish
+from relspace_cli.rules.search.kernels.conditions import Neighbourhood, Scratch
 from relspace_cli.rules.search.kernels.grid import (
     AXIS,
     EMPTY,
@@ -42,7 +42,7 @@ def evolve(
 ) -> None:
     """Let every box climb, then breed. A child replaces its parent if it is better and new."""
     np.random.seed(breeding.seed)
-    boxes, scores, child = population.boxes, population.scores, scratch.spare[0]
+    boxes, scores, child = population.boxes, population.scores, scratch.child
     for turn in range(len(boxes) + breeding.children):
         founder = turn < len(boxes)
         parent = turn if founder else _pick(len(boxes))
@@ -54,17 +54,18 @@ def evolve(
         else:
             slot = _mutate(grid, child, boxes[_pick(len(boxes))], any_axis, breeding.fine)
         anchor = population.anchors[turn] if founder else EMPTY
-        wish = Wish(anchor, breeding.fine, any_axis, goal.min_size)
-        now = _repair(grid, goal, scratch, child, wish)
+        moves = Neighbourhood(anchor, breeding.fine, any_axis, goal.min_size)
+        now = _repair(grid, goal, scratch, child, moves)
         if _has_required(goal, child):
             if any_axis and breeding.fine and not founder:
                 # A look at every cut of every axis is dear, so only the freed slot gets one.
-                now = improve(grid, goal, scratch, child, slot, wish, now)
-                wish = Wish(anchor, True, False, goal.min_size)
-            now = climb(grid, goal, scratch, child, (slot + 1) % len(child), wish, now)
+                now = improve(grid, goal, scratch, child, slot, moves, now)
+                moves = Neighbourhood(anchor, True, False, goal.min_size)
+            now = climb(grid, goal, scratch, child, (slot + 1) % len(child), moves, now)
         new = True
-        for other in range(0 if founder else len(boxes)):
-            new &= scores[other] != now
+        if not founder:
+            for other in scores:
+                new &= other != now
         if new and now > scores[parent]:
             copy_box(child, boxes[parent])
             scores[parent] = now
@@ -135,18 +136,20 @@ def _has_required(goal: Goal, box: np.ndarray) -> bool:
 
 
 @step
-def _repair(grid: Grid, goal: Goal, scratch: Scratch, box: np.ndarray, wish: Wish) -> float:
+def _repair(
+    grid: Grid, goal: Goal, scratch: Scratch, box: np.ndarray, moves: Neighbourhood
+) -> float:
     """Fill the required slots, dropping other conditions to make room. Returns the score."""
-    victim = _pick(len(box))
+    dropped = _pick(len(box))
     for _ in range(len(box) + 1):
         for slot in range(len(goal.required)):
             if box[slot, AXIS] == EMPTY:
-                improve(grid, goal, scratch, box, slot, wish, INVALID)
+                improve(grid, goal, scratch, box, slot, moves, INVALID)
         if _has_required(goal, box):
             now, _ = evaluate(grid, goal, scratch, box)
-            if now != INVALID or not wish.any_axis:
+            if now != INVALID or not moves.any_axis:
                 return now
-        victim = (victim + 1) % len(box)
-        if victim >= len(goal.required):
-            box[victim, AXIS] = EMPTY
+        dropped = (dropped + 1) % len(box)
+        if dropped >= len(goal.required):
+            box[dropped, AXIS] = EMPTY
     return INVALID

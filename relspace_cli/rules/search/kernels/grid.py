@@ -17,7 +17,8 @@ import numpy as np
 from relspace_cli.runtime.compiling import kernel, popcount, step
 
 EMPTY = cast(int, np.int64(-1))  # as a plain int, it would be a type of its own to compile for
-AXIS, LOW, HIGH = 0, 1, 2
+AXIS, LOW, HIGH = 0, 1, 2  # the columns of a condition
+LEVELS = 1  # where a nominal condition's positions start
 ONE = np.uint64(1)
 
 # One record for each axis, and one for each cut of each axis.
@@ -114,7 +115,8 @@ def _clear(grid: Grid, axis: int, low: int, high: int, rows: np.ndarray) -> None
 def keep_range(grid: Grid, axis: int, low: int, high: int, rows: np.ndarray) -> None:
     """Keep the rows between two cuts: by the stored cuts around them, then bit by bit."""
     under, over = cut_at(grid, axis, low).stored, cut_at(grid, axis, high).stored
-    over += grid.stored_cut[over] < high
+    if grid.stored_cut[over] < high:
+        over += 1
     outside, inside = grid.below[under], grid.below[over]
     for word in range(len(rows)):
         rows[word] &= inside[word] & ~outside[word]
@@ -132,7 +134,7 @@ def keep(grid: Grid, condition: np.ndarray, rows: np.ndarray) -> None:
     # A nominal axis stores every cut. Levels rise, so clear the gaps before, between and after.
     first = cut_at(grid, axis, 0).stored
     gap = last = 0
-    for level in condition[1:]:
+    for level in condition[LEVELS:]:
         if level != EMPTY:
             start, end = grid.below[first + gap], grid.below[first + level]
             for word in range(len(rows)):

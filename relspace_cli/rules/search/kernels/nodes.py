@@ -3,39 +3,94 @@
 A node is a few slots and a header. A slot on a nominal axis is a plain condition. A slot on any
 other axis gives each of its two *edges* a run of cuts, from an outer one to an inner one. The
 *outer box* takes every outer cut and the *inner box* every inner cut, so each box of the set
-lies between the two.
+lies between the two. `bounding` works through an example.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-LOW_OUTER, LOW_INNER, HIGH_OUTER, HIGH_INNER = 1, 2, 3, 4  # columns of a slot, after its axis
+from relspace_cli.rules.search.kernels.grid import HIGH, LOW
+from relspace_cli.runtime.compiling import step
 
-# The header is the last row.
+# The columns of a slot, after its axis. Read as a condition, a slot is its outer range.
+LOW_OUTER, HIGH_OUTER, LOW_INNER, HIGH_INNER = LOW, HIGH, 3, 4
+SLOT_COLUMNS = 5
+LOW_SIDE, HIGH_SIDE = 0, 1
+
+HEADER = -1  # the last row of a node, whose columns follow
 USED = 0  # how many slots are filled
 NEXT_AXIS = 1  # the first axis that may still be added, or EMPTY if the variables are settled
 NEXT_LEVEL = 2  # the first level that may still join the last slot's set, or EMPTY
 
-# An edge's cuts are looked at in stretches. A stretch has its outermost cut, and what moving the
-# edge there removes: events of the outer box, events charged to this slot, and (at most) other
-# rows that only this slot keeps out of the inner box. REACH is LOST at the stretch's inner end.
-START, LOST, CHARGED, SHED, REACH = 0, 1, 2, 3, 4
-FIRST, LAST, COUNT = 0, 1, 2
+# An edge's run of cuts is looked at in stretches. Each says what moving the edge there removes.
+STRETCH_FIELDS = np.dtype(
+    [
+        ("start", np.int64),  # its outermost cut
+        ("lost", np.int64),  # events of the outer box, at that cut
+        ("lost_at_end", np.int64),  # and at its innermost cut
+        ("charged", np.int64),  # those of `lost` that are charged to this slot
+        ("shed", np.int64),  # at most: other rows that only this slot keeps out of the inner box
+    ],
+    align=True,
+)
+# The two edges of a slot are neighbours in `Workspace.edges`, the low one first.
+EDGE_FIELDS = np.dtype(
+    [
+        ("slot", np.int64),
+        ("side", np.int64),
+        ("stretches", np.int64),  # how many it has
+        ("first", np.int64),  # the outermost stretch that may hold a better box
+        ("last", np.int64),  # and the innermost
+    ],
+    align=True,
+)
 
 
 class Workspace(NamedTuple):
+    """Room for the node in hand. The first four are bitsets."""
+
     outer: np.ndarray  # the outer box's rows
-    inner: np.ndarray  # [slot]: the rows in the outer box and in this slot's inner range
-    alone: np.ndarray  # the rows that count for one slot
-    stretches: np.ndarray  # [edge, i, START to REACH]
-    alive: np.ndarray  # [edge]: the FIRST and LAST stretch that may hold a better box, of COUNT
-    slots: np.ndarray  # the slots that have edges; edge e belongs to slots[e // 2]
+    inner: np.ndarray  # the inner box's rows
+    within: np.ndarray  # [slot]: the rows in the outer box and in this slot's inner range
+    counted: np.ndarray  # the rows that count for the slot whose stretches are being listed
+    edges: np.ndarray
+    stretches: np.ndarray  # [edge, i]
+    level_events: np.ndarray  # [level]
     seen: np.ndarray  # [subject]
 
 
-class Bar(NamedTuple):
-    """The score that a box must beat."""
+class Counts(NamedTuple):
+    events: int
+    others: int
 
-    score: float
-    by_lift: bool
+
+class Walk(NamedTuple):
+    """One task's part of a proof."""
+
+    stack: np.ndarray  # the open nodes
+    box: np.ndarray  # the best box found; EMPTY if none beat `best` as it was given
+    best: np.ndarray  # one number, the best score
+    bar: float  # a node is dropped unless it could beat both this and `best`
+
+
+@step
+def bar_of(walk: Walk) -> float:
+    return max(walk.best[0], walk.bar)
+
+
+@step
+def outer(side: int) -> int:
+    """The column of a slot that holds this edge's outer cut."""
+    return LOW_OUTER if side == LOW_SIDE else HIGH_OUTER
+
+
+@step
+def inner(side: int) -> int:
+    return LOW_INNER if side == LOW_SIDE else HIGH_INNER
+
+
+@step
+def inward(side: int) -> int:
+    """The direction in which an edge moves in."""
+    return 1 if side == LOW_SIDE else -1

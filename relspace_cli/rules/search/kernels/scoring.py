@@ -10,6 +10,7 @@ INVALID = -2.0  # below every score
 
 
 class Goal(NamedTuple):
+    by_lift: bool  # or by z
     prevalence: float
     min_purity: float
     min_size: int

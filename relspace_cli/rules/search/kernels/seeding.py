@@ -7,6 +7,7 @@ from relspace_cli.rules.search.kernels.grid import (
     AXIS,
     EMPTY,
     HIGH,
+    LEVELS,
     LOW,
     Grid,
     copy,
@@ -21,45 +22,45 @@ SPARE_AXES = 3  # axes beyond a rule's limit that are dropped by testing the box
 
 
 @kernel
-def sow(
-    grid: Grid, goal: Goal, pairs: np.ndarray, luck: np.ndarray, boxes: np.ndarray
+def seed_boxes(
+    grid: Grid, goal: Goal, pairs: np.ndarray, jitter: np.ndarray, boxes: np.ndarray
 ) -> np.ndarray:
-    """Fill `boxes[i]` from the two event bits in `pairs[i]`, and return how promising each is.
+    """Fill `boxes[i]` from the two event bits in `pairs[i]`, and return their scores.
 
     The box that two rows span in every variable holds little but those rows, so its purity says
-    nothing. Most axes are therefore dropped on their own z, scaled by `luck[i, axis]` so that
-    weak ones get a turn. The rest go one by one, whichever is missed least.
+    nothing. Most axes are therefore dropped on their own z, times a random `jitter[i, axis]` so
+    that weak ones get a turn. The rest go one by one, whichever is missed least.
     """
     required, slots = len(goal.required), boxes.shape[1] - len(goal.required)
-    wide = np.empty((slots + SPARE_AXES + 1, boxes.shape[2]), boxes.dtype)
-    merits = np.empty(len(wide) - 1)
+    box = np.empty((slots + SPARE_AXES, boxes.shape[2]), boxes.dtype)
+    single = np.empty((1, boxes.shape[2]), boxes.dtype)  # a box of one condition
+    merits = np.empty(len(box))
     rows = np.empty(len(grid.everyone), np.uint64)
-    promise = np.empty(len(pairs))
+    scores = np.empty(len(pairs))
     for i in range(len(pairs)):
-        box, side = wide[:-1], wide[-1:]
         for slot in range(len(box)):
             box[slot, AXIS], merits[slot] = EMPTY, -np.inf
         for axis in range(len(grid.axes)):
-            if uses(grid, box, EMPTY, axis) or not _span(grid, goal, axis, pairs[i], side[0]):
+            if uses(grid, box, EMPTY, axis) or not _span(grid, goal, axis, pairs[i], single[0]):
                 continue
-            merit = (_z(grid, goal, side, EMPTY, rows) + 1) * luck[i, axis]
+            merit = (_z(grid, goal, single, EMPTY, rows) + 1) * jitter[i, axis]
             weakest = 0
             for slot in range(len(box)):
                 weakest = slot if merits[slot] < merits[weakest] else weakest
             if merit > merits[weakest]:
                 merits[weakest] = merit
-                copy(side[0], box[weakest])
-        promise[i] = _drop_axes(grid, goal, box, slots, rows)
+                copy(single[0], box[weakest])
+        scores[i] = _drop_axes(grid, goal, box, slots, rows)
         filled = required
         for slot in range(len(box)):
             if box[slot, AXIS] != EMPTY:
                 copy(box[slot], boxes[i, filled])
                 filled += 1
-    return promise
+    return scores
 
 
 @step
-def _span(grid: Grid, goal: Goal, axis: int, pair: np.ndarray, side: np.ndarray) -> bool:
+def _span(grid: Grid, goal: Goal, axis: int, pair: np.ndarray, condition: np.ndarray) -> bool:
     """Write the tightest stored condition that holds both rows. False if there is none."""
     one, other = grid.position[axis, pair[0]], grid.position[axis, pair[1]]
     low, high, positions = min(one, other), max(one, other), grid.axes[axis].positions
@@ -68,19 +69,19 @@ def _span(grid: Grid, goal: Goal, axis: int, pair: np.ndarray, side: np.ndarray)
             return False
     if high == positions:
         return False
-    for i in range(len(side)):
-        side[i] = EMPTY
-    side[AXIS] = axis
+    for i in range(len(condition)):
+        condition[i] = EMPTY
+    condition[AXIS] = axis
     if grid.axes[axis].nominal:
-        side[1], side[2] = low, high if high > low else EMPTY
+        condition[LEVELS], condition[LEVELS + 1] = low, high if high > low else EMPTY
         return low == high or min(goal.max_levels, positions - 1) > 1
     under, over = cut_at(grid, axis, low).stored, cut_at(grid, axis, high).stored + 1
     while not cut_at(grid, axis, grid.stored_cut[under]).opens:
         under -= 1
     while not cut_at(grid, axis, grid.stored_cut[over]).closes:
         over += 1
-    side[LOW], side[HIGH] = grid.stored_cut[under], grid.stored_cut[over]
-    return side[HIGH] - side[LOW] < positions
+    condition[LOW], condition[HIGH] = grid.stored_cut[under], grid.stored_cut[over]
+    return condition[HIGH] - condition[LOW] < positions
 
 
 @step

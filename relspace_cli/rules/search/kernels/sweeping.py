@@ -9,6 +9,7 @@ import numpy as np
 from relspace_cli.rules.search.kernels.grid import ONE, Grid, lowest_bit
 from relspace_cli.runtime.compiling import step
 
+EVENTS, OTHERS = 0, 1
 BATCH = 8  # rows that are added up before the counts in memory are touched
 COMPARISONS_PER_WORD = 100  # that take as long as fetching one word of a bitset
 
@@ -17,17 +18,18 @@ COMPARISONS_PER_WORD = 100  # that take as long as fetching one word of a bitset
 def sweep(grid: Grid, rows: np.ndarray, size: int, batch: np.ndarray, counts: np.ndarray) -> bool:
     """Fill `counts` for the `size` rows of a bitset, or return False if that would not pay.
 
-    `counts[kind, i, axis]` is the events (kind 0) or other rows below the axis's i-th stored cut.
+    `counts[EVENTS or OTHERS, i, axis]` is the rows of that kind below the axis's i-th stored cut.
     """
     depth, width = counts.shape[1:]
     if not width or size >= 2**16 or size * depth * width > COMPARISONS_PER_WORD * grid.below.size:
         return False
-    for kind in range(2):
+    split = grid.event_words
+    for kind, first, end in ((EVENTS, 0, split), (OTHERS, split, len(rows))):
         for i in range(depth):
             for axis in range(width):
                 counts[kind, i, axis] = 0
         filled = 0
-        for index in range(grid.event_words * kind, len(rows) if kind else grid.event_words):
+        for index in range(first, end):
             word = rows[index]
             while word:
                 batch[filled] = grid.row[index * 64 + lowest_bit(word)]

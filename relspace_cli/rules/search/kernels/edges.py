@@ -1,0 +1,149 @@
+"""A node's edges: the rows between them, and splitting the node at one of them."""
+
+import numpy as np
+
+from relspace_cli.rules.search.kernels.grid import (
+    AXIS,
+    EMPTY,
+    HIGH,
+    LOW,
+    Grid,
+    copy,
+    copy_box,
+    cut_at,
+    keep,
+    keep_range,
+)
+from relspace_cli.rules.search.kernels.nodes import (
+    HEADER,
+    HIGH_INNER,
+    HIGH_OUTER,
+    HIGH_SIDE,
+    LOW_INNER,
+    LOW_OUTER,
+    LOW_SIDE,
+    USED,
+    Workspace,
+    inner,
+    inward,
+    outer,
+)
+from relspace_cli.rules.search.kernels.stretches import is_wide, stored_from
+from relspace_cli.runtime.compiling import step
+
+OTHERS_WEIGHT = 0.3  # of an undecided other row against an event, in choosing where to split
+
+
+@step
+def select_outer(grid: Grid, work: Workspace, node: np.ndarray) -> int:
+    """Fill `work.outer` and `work.edges`. Returns the number of edges, or EMPTY if no box fits."""
+    copy(grid.everyone, work.outer)
+    count = 0
+    for slot in range(node[HEADER, USED]):
+        if not grid.axes[node[slot, AXIS]].nominal:
+            if not _snap(grid, node[slot]):
+                return EMPTY
+            for side in (LOW_SIDE, HIGH_SIDE):
+                work.edges[count].slot, work.edges[count].side = slot, side
+                count += 1
+        keep(grid, node[slot], work.outer)
+    return count
+
+
+@step
+def select_inner(grid: Grid, work: Workspace, node: np.ndarray, edges: np.ndarray) -> None:
+    """Fill `work.inner` and `work.within`."""
+    copy(work.outer, work.inner)
+    for low_edge in range(0, len(edges), 2):
+        slot, rows = node[edges[low_edge].slot], work.within[edges[low_edge].slot]
+        low, high = inner_range(grid, slot)
+        copy(work.outer, rows)
+        keep_range(grid, slot[AXIS], low, high, rows)
+        for word in range(len(rows)):
+            work.inner[word] &= rows[word]
+
+
+@step
+def _snap(grid: Grid, slot: np.ndarray) -> bool:
+    """Shrink each run of cuts to those that the language allows. False if none is left."""
+    axis = slot[AXIS]
+    slot[LOW_INNER] = min(slot[LOW_INNER], slot[HIGH_OUTER] - 1)
+    slot[HIGH_INNER] = max(slot[HIGH_INNER], slot[LOW_OUTER] + 1)
+    for side in (LOW_SIDE, HIGH_SIDE):
+        for end, move in ((outer(side), inward(side)), (inner(side), -inward(side))):
+            while True:
+                if (slot[inner(side)] - slot[outer(side)]) * inward(side) < 0:
+                    return False
+                cut = cut_at(grid, axis, slot[end])
+                if cut.opens if side == LOW_SIDE else cut.closes:
+                    break
+                slot[end] += move
+    return slot[HIGH_INNER] - slot[LOW_INNER] < grid.axes[axis].positions
+
+
+@step
+def inner_range(grid: Grid, slot: np.ndarray) -> tuple[int, int]:
+    """A long run's inner cut is rounded inwards to a stored one, which is quicker to apply."""
+    low, high = slot[LOW_INNER], slot[HIGH_INNER]
+    if is_wide(grid, slot, LOW_SIDE):
+        low = grid.stored_cut[stored_from(grid, slot[AXIS], low, inward(LOW_SIDE))]
+    if is_wide(grid, slot, HIGH_SIDE):
+        high = grid.stored_cut[stored_from(grid, slot[AXIS], high, inward(HIGH_SIDE))]
+    return low, high
+
+
+@step
+def inner_box_is_allowed(grid: Grid, node: np.ndarray) -> bool:
+    """Rounding may have moved an inner cut to one that the language does not have."""
+    for slot in node[: node[HEADER, USED]]:
+        if not grid.axes[slot[AXIS]].nominal:
+            low, high = inner_range(grid, slot)
+            if not (cut_at(grid, slot[AXIS], low).opens and cut_at(grid, slot[AXIS], high).closes):
+                return False
+    return True
+
+
+@step
+def copy_inner_box(grid: Grid, node: np.ndarray, box: np.ndarray) -> None:
+    for index in range(len(box)):
+        slot, condition = node[index], box[index]
+        copy(slot[: len(condition)], condition)
+        if slot[AXIS] != EMPTY and not grid.axes[slot[AXIS]].nominal:
+            condition[LOW], condition[HIGH] = inner_range(grid, slot)
+            for column in range(HIGH + 1, len(condition)):
+                condition[column] = EMPTY
+
+
+@step
+def halve(work: Workspace, nodes: np.ndarray, edges: np.ndarray) -> int:
+    """Cut each edge down to its live stretches, and split the one that holds the most rows.
+
+    Returns the number of nodes that take the place of `nodes[0]`.
+    """
+    node, changed = nodes[0], False
+    widest, most = EMPTY, 0.0
+    for index in range(len(edges)):
+        edge, stretches = edges[index], work.stretches[index]
+        slot, side = node[edge.slot], edge.side
+        first, last = stretches[edge.first], stretches[edge.last]
+        before = abs(slot[inner(side)] - slot[outer(side)])
+        if edge.last + 1 < edge.stretches:
+            slot[inner(side)] = stretches[edge.last + 1].start - inward(side)
+        if edge.stretches > 1:
+            slot[outer(side)] = first.start
+        else:  # no row lies along the edge, so any cut will do
+            slot[outer(side)] = slot[inner(side)]
+        changed |= abs(slot[inner(side)] - slot[outer(side)]) < before
+        undecided = last.lost_at_end - first.lost + 1e-3 * (edge.last - edge.first)
+        undecided += OTHERS_WEIGHT * (last.shed - first.shed)
+        if undecided > most:
+            widest, most = index, undecided
+    if widest == EMPTY or edges[widest].first == edges[widest].last:
+        return 1 if changed else 0  # look again, at shorter stretches
+
+    edge = edges[widest]
+    middle = work.stretches[widest, (edge.first + edge.last + 1) // 2].start
+    copy_box(node, nodes[1])
+    nodes[0, edge.slot, outer(edge.side)] = middle
+    nodes[1, edge.slot, inner(edge.side)] = middle - inward(edge.side)
+    return 2
