@@ -8,6 +8,7 @@ from relspace_cli.rules.mining.proofs_view import show_proofs
 from relspace_cli.rules.mining.view import mining_document, mining_files, show_mining
 from relspace_cli.runtime.tasks import Interrupted
 from relspace_cli.study.checks import check_variables
+from relspace_cli.study.leaks import refuse_leaks
 from relspace_cli.study.split import Part
 
 
@@ -15,6 +16,7 @@ def run(experiment: Experiment) -> None:
     config, cohort = experiment.config, Split.open(experiment)
     study = cohort.study
     check_variables(study.take(study.used))
+    refuse_leaks(study.take(study.used), config.data.allow)
     mining = mine(cohort.part(Part.learning), config.rules, config.seed, experiment.runner)
 
     record = cohort.record()

@@ -5,9 +5,7 @@ import re
 import numpy as np
 
 from relspace_cli.errors import UserError, quote
-from relspace_cli.runtime.console import warn
 from relspace_cli.study.columns import Column
-from relspace_cli.study.outcomes.binary import Binary
 from relspace_cli.study.study import Study
 
 MAX_LEVELS = 1000
@@ -31,13 +29,6 @@ def check_variables(study: Study) -> None:
             fault = f"is a copy of the outcome {quote(study.outcome.column.name)}"
         if fault:
             raise UserError(f"column {quote(name)} {fault}. Add it to data.exclude.")
-        if isinstance(study.outcome, Binary) and _separates(
-            column.values[study.events & measured], column.values[~study.events & measured]
-        ):
-            warn(
-                f"column {quote(name)} alone separates events from other rows. If it was "
-                "derived from the outcome, add it to data.exclude."
-            )
 
 
 def _identifies(column: Column, values: np.ndarray, subjects: np.ndarray) -> bool:
@@ -67,9 +58,3 @@ def _one_to_one(one: np.ndarray, other: np.ndarray) -> bool:
         if not len(left) == len(right) == len(np.unique(i * len(right) + j)):
             return False
     return True
-
-
-def _separates(events: np.ndarray, others: np.ndarray) -> bool:
-    if min(len(events), len(others)) < 10:
-        return False
-    return bool(events.min() > others.max() or events.max() < others.min())

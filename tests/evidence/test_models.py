@@ -11,7 +11,7 @@ from relspace_cli.rules.validation.selection import best_subsets
 from relspace_cli.stats.comparison import Sample
 from relspace_cli.stats.logistic import Patterns, fit_logistic
 from relspace_cli.study.rule import Rule
-from tests.evidence.tables import RULE, cohort_table, rows_of
+from tests.evidence.tables import RULE, cohort_table, study_of
 
 
 def predictors_of(table):
@@ -26,7 +26,7 @@ def design_of(table):
 def test_independent_rows_give_the_ordinary_logistic_model():
     table = cohort_table(people=1500, visits=1)
     expected = sm.Logit(table.sick.to_numpy(), design_of(table)).fit(disp=False)
-    model = fit_logistic(predictors_of(table), rows_of(table).sample)
+    model = fit_logistic(predictors_of(table), study_of(table).sample)
     assert [x.estimate for x in model.terms] == approx(expected.params[2:], rel=1e-5)
     assert [x.standard_error for x in model.terms] == approx(expected.bse[2:], rel=1e-5)
     assert [10**x.log10_p for x in model.terms] == approx(expected.pvalues[2:], rel=1e-3)
@@ -41,7 +41,7 @@ def test_repeated_rows_give_the_bias_reduced_gee():
         table.sick.to_numpy(), design_of(table), table.person, family=sm.families.Binomial()
     )
     expected = gee.fit(cov_type="bias_reduced")
-    terms = fit_logistic(predictors_of(table), rows_of(table).sample).terms
+    terms = fit_logistic(predictors_of(table), study_of(table).sample).terms
     assert [x.estimate for x in terms] == approx(expected.params[2:], rel=1e-5)
     errors = np.maximum(expected.bse[2:], [x.plain_error for x in terms])
     assert [x.standard_error for x in terms] == approx(errors, rel=1e-4)
@@ -53,7 +53,7 @@ def test_separation_is_stated_and_spares_the_other_terms():
     table = cohort_table(people=1500, visits=1)
     spared = (table.sick == 0) & (table.person % 7 == 0)
     terms = fit_logistic(
-        [*predictors_of(table), ("spared", spared.to_numpy())], rows_of(table).sample
+        [*predictors_of(table), ("spared", spared.to_numpy())], study_of(table).sample
     ).terms
     assert "separation" in terms[2].note
     assert terms[2].estimate is terms[2].log10_p is None
@@ -75,7 +75,7 @@ def test_separation_is_stated_and_spares_the_other_terms():
 )
 def test_terms_that_cannot_be_tested_say_why(values, note):
     table = cohort_table()
-    (term,) = fit_logistic([("x", values(table).to_numpy())], rows_of(table).sample).terms
+    (term,) = fit_logistic([("x", values(table).to_numpy())], study_of(table).sample).terms
     assert note in term.note
     assert term.log10_p is term.odds_ratio_ci is None
 
@@ -83,7 +83,7 @@ def test_terms_that_cannot_be_tested_say_why(values, note):
 def test_elimination_keeps_the_real_interaction_only():
     table = cohort_table()
     idle = Condition(variable="weight", min=50)
-    found = regress(Rule((*RULE.conditions, idle)), rows_of(table))
+    found = regress(Rule((*RULE.conditions, idle)), study_of(table))
     assert [x.name for x in found.final[4:]] == ["(age <= 20) × (net = no)"]
     assert all("weight" in x.name and 10**x.log10_p > 0.05 for x in found.eliminated)
     assert (found.method, len(found.eliminated)) == ("GEE", 2)
@@ -96,7 +96,7 @@ def test_adjustment_removes_a_bent_confounder():
     exposure = ((table.age - 30) / 30) ** 2  # no straight line in age can stand for it
     table["net"] = np.where(rng.random(len(table)) < exposure, "no", "yes")
     table["sick"] = (rng.random(len(table)) < 0.05 + 0.6 * exposure) * 1
-    rows = rows_of(table)
+    rows = study_of(table)
     found = adjust(Rule(RULE.conditions[1:]), rows, [rows.variables["age"]])
     assert found.unadjusted.odds_ratio_ci[0] > 2
     assert found.adjusted.odds_ratio_ci[0] < 1 < found.adjusted.odds_ratio_ci[1]

@@ -15,12 +15,12 @@ from relspace_cli.rules.validation.tree import MIN_CHI2, grow_tree
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.stats.comparison import Sample, compare, lift_ratio
 from relspace_cli.study.rule import Rule
-from tests.evidence.tables import RULE, cohort_table, rows_of
+from tests.evidence.tables import RULE, cohort_table, study_of
 
 
 def test_card_matches_a_direct_count():
     table = cohort_table()
-    card = rule_card(RULE, rows_of(table))
+    card = rule_card(RULE, study_of(table))
     inside, wider = table.query("age <= 20 and net == 'no'"), table.query("net == 'no'")
     age = card.conditions[0]
     assert age.loss == approx((wider.sick.mean() - inside.sick.mean()) / table.sick.mean())
@@ -44,7 +44,7 @@ def test_card_matches_a_direct_count():
 def test_distribution_accounts_for_every_row(condition):
     table = cohort_table()
     table["house"] = "h" + (table.person % 40).astype(str)
-    column = rows_of(table).variables[condition.variable]
+    column = study_of(table).variables[condition.variable]
     bars = distribution(condition, column)
     assert sum(bars.rows) + bars.missing == len(table)
     assert sum(bars.meeting) == column.meets(condition).sum()
@@ -55,7 +55,7 @@ def test_tree_leaves_are_scikit_learns():
     table = cohort_table(people=600)[["person", "site", "sick", "age", "season", "weight"]]
     table.loc[table.weight.isna() & (table.person % 2 == 0), "sick"] = 1
     table.loc[table.weight > 62, "sick"] = 1
-    rows, values = rows_of(table), table[["age", "season", "weight"]]
+    rows, values = study_of(table), table[["age", "season", "weight"]]
     alpha = 2 * rows.events.var() * MIN_CHI2 / len(table)
     model = DecisionTreeClassifier(max_depth=3, min_samples_leaf=50, ccp_alpha=alpha)
     leaf = model.fit(values, table.sick).apply(values)
@@ -71,7 +71,7 @@ def rivals_of(rule, learning, held_out):
 
 
 def test_rivals_are_chosen_on_learning_rows_and_expose_a_poor_rule():
-    learning, held_out = rows_of(cohort_table(1)), rows_of(cohort_table(2))
+    learning, held_out = study_of(cohort_table(1)), study_of(cohort_table(2))
     poor = Rule((RULE.conditions[0], Condition(variable="season", max=1)))
     rivals = rivals_of(poor, learning, held_out)
     swap = next(x for x in rivals.variants["W1"] if (x.dropped, x.added) == ("season", "net"))
@@ -79,14 +79,14 @@ def test_rivals_are_chosen_on_learning_rows_and_expose_a_poor_rule():
     assert all(group.beats_rule for group in rivals.champions().values())
     assert {x.method: sorted(x.factors)[-1] for x in rivals.models}["forward"] == "net = no"
 
-    elsewhere = rivals_of(poor, learning, rows_of(cohort_table(3, effect=0)))
+    elsewhere = rivals_of(poor, learning, study_of(cohort_table(3, effect=0)))
     for kind, group in elsewhere.champions().items():
         assert group.text == rivals.champions()[kind].text
         assert not group.beats_rule
 
 
 def test_real_conditions_return_and_idle_ones_do_not():
-    rows, settings = rows_of(cohort_table()), RulesConfig()
+    rows, settings = study_of(cohort_table()), RulesConfig()
     layout, search = prepare(rows, settings, 0)
     padded = Rule((*RULE.conditions, Condition(variable="weight", max=70)))
     job = Resampling(rows, layout, search.objective, settings, {"W1": padded}, 0)
@@ -100,7 +100,7 @@ def test_real_conditions_return_and_idle_ones_do_not():
 
 
 def test_a_large_table_is_capped_by_whole_subjects():
-    rows = rows_of(cohort_table(people=12_500))
+    rows = study_of(cohort_table(people=12_500))
     sample, settings = capped(rows, RulesConfig(min_size=1000), 0)
     assert (len(sample), settings.min_size) == (50_000, 500)
     assert set(np.bincount(sample.study.subjects)) == {0, 8}
@@ -111,7 +111,7 @@ def test_refit_is_the_best_range_of_at_least_the_same_size():
     table = cohort_table()
     table["age"] = table.age // 4
     rule = Rule((Condition(variable="age", min=2, max=5), RULE.conditions[1]))
-    found = refit(rule, "age", rows_of(table))
+    found = refit(rule, "age", study_of(table))
     rest = table[table.net == "no"]
     ranges = (rest[rest.age.between(low, high)] for low in range(15) for high in range(low, 15))
     best = max(
@@ -120,13 +120,13 @@ def test_refit_is_the_best_range_of_at_least_the_same_size():
     )
     assert (found.size, found.positives) == (len(best), best.sick.sum())
     assert len(rest.query(found.condition)) == found.size
-    assert refit(rule, "weight", rows_of(table)) is None
+    assert refit(rule, "weight", study_of(table)) is None
 
 
 def test_heterogeneity_is_found_only_where_effects_differ():
     def p_value(seed, effects, people=80):
         cohorts = (
-            rows_of(cohort_table(3 * seed + i, people, effect=x)) for i, x in enumerate(effects)
+            study_of(cohort_table(3 * seed + i, people, effect=x)) for i, x in enumerate(effects)
         )
         return heterogeneity(compare(x.sample, RULE.rows(x.variables)) for x in cohorts).p
 

@@ -9,11 +9,11 @@ from relspace_cli.rules.screening.association import associate
 from relspace_cli.rules.screening.correlation import correlate
 from relspace_cli.rules.screening.screening import screen
 from relspace_cli.runtime.tasks import Runner
-from tests.evidence.tables import cohort_table, column, rows_of
+from tests.evidence.tables import cohort_table, column, study_of
 
 
 def screened(table):
-    return {x.name: x for x in screen(rows_of(table), ScreenConfig(), 0, Runner()).variables}
+    return {x.name: x for x in screen(study_of(table), ScreenConfig(), 0, Runner()).variables}
 
 
 def test_a_printed_span_selects_its_own_bins():
@@ -64,7 +64,7 @@ def test_noise_seldom_beats_chance_though_people_and_sites_differ():
         table = cohort_table(seed, people=80, effect=0)
         table["marker"] = (table.site == "south") + table.weight / 100
         alarms += (
-            min(x.values.p_adjusted for x in associate(rows_of(table), 19, 0, Runner()).values())
+            min(x.values.p_adjusted for x in associate(study_of(table), 19, 0, Runner()).values())
             <= 0.05
         )
     assert alarms <= 7  # more happens less than once in 100 at a true rate of 5%
