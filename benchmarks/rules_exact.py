@@ -9,10 +9,10 @@ import pandas as pd
 
 from benchmarks.measure import RELSPACE, Run, measure, print_table
 from benchmarks.rules_setup import BEST_LIFT, TUNED_ON, UNSEEN, Bench, open_bench
-from relspace_cli.commands.cohort import Split
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.rules.mining.mining import prepare
 from relspace_cli.rules.search.hypercube import hypercube
+from relspace_cli.rules.split import Split
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.split import Part
 
@@ -66,7 +66,7 @@ def misses(bench: Bench) -> Iterator[tuple[str, ...]]:
             config = bench.config(table, rules | {"frontier": "none"})
             optimum = bench.mine(config)[1]["certificate"]["best"]
             experiment = Experiment.open(config, bench.folder, None, None, ())
-            learning = Split.open(experiment).part(Part.learning)
+            learning = Split.of(experiment.study, experiment.config).part(Part.learning)
             _, search = prepare(learning, experiment.config.rules, 0)
             shortfalls = []
             for seed in range(100, 100 + SEEDS):

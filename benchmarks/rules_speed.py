@@ -11,14 +11,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import yaml
+from relspace_cli.reports.html.page import report_bytes
 
 from benchmarks.measure import RELSPACE, Run, measure, print_table
 from benchmarks.rules_setup import Bench, open_bench
-from relspace_cli.commands.cohort import Split
 from relspace_cli.commands.experiment import Experiment
-from relspace_cli.reports.html.page import report_bytes
 from relspace_cli.rules.mining.mining import mine, prepare
 from relspace_cli.rules.search.hypercube import hypercube
+from relspace_cli.rules.split import Split
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.split import Part
 
@@ -47,7 +47,10 @@ def first_run(bench: Bench) -> Iterator[Row]:
 def cores(bench: Bench) -> Iterator[Row]:
     """Inside one process, so that start-up, which no core can share, is left out."""
     experiment = Experiment.open(bench.paper_config({}), bench.folder, 1, None, ())
-    settings, learning = experiment.config.rules, Split.open(experiment).part(Part.learning)
+    settings, learning = (
+        experiment.config.rules,
+        Split.of(experiment.study, experiment.config).part(Part.learning),
+    )
     _, search = prepare(learning, settings, 0)
     cases = {
         "The search": (5, lambda runner: hypercube(search, runner, lambda: False)),

@@ -10,24 +10,10 @@ from typing import Annotated
 import typer
 
 from relspace_cli import __version__
+from relspace_cli.analyses import ANALYSES, Analysis
 from relspace_cli.commands import init, predict, simulate_cohort, simulate_panel
 from relspace_cli.commands.boundary import error_boundary
 from relspace_cli.commands.options import Jobs, Quiet
-
-# Each is `run(experiment)` in the module of the same name under `commands`. The first word names
-# its main result file.
-ANALYSES = {
-    "screen-variables": ("screening", "Describe the variables before mining."),
-    "mine-rules": ("rules", "Find readable rules that mark people at high risk."),
-    "validate-rules": ("validation", "Test rules on subjects that the search never saw."),
-    "select-antigens": ("antigens", "Find the antigens that tell the groups apart."),
-    "encode": ("codes", "Turn each row's responses into binary codes."),
-    "relational-classify": (
-        "classification",
-        "Classify in relational space, on held-out subjects.",
-    ),
-    "search-codes": ("code-search", "Search for the best codes, and test the search."),
-}
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -47,8 +33,8 @@ def _root(
     """Rule mining and relational-space classification, checked on held-out subjects."""
 
 
-def _add_analysis(name: str, result: str, summary: str) -> None:
-    @app.command(name, help=summary)
+def _add_analysis(analysis: Analysis) -> None:
+    @app.command(analysis.command, help=analysis.purpose)
     def command(
         config: Annotated[Path, typer.Argument(help="The YAML config.", show_default=False)],
         out: Annotated[
@@ -75,14 +61,14 @@ def _add_analysis(name: str, result: str, summary: str) -> None:
         with error_boundary(config, quiet):
             experiment = Experiment.open(config, out, jobs, seed, sets or ())
             try:
-                run_analysis(experiment, name, result, resume, scheduler)
+                run_analysis(experiment, analysis, resume, scheduler)
             except Interrupted:
                 raise typer.Exit(128 + experiment.runner.signal) from None
 
 
 app.command("init")(init.command)
-for _name, (_result, _summary) in ANALYSES.items():
-    _add_analysis(_name, _result, _summary)
+for _analysis in ANALYSES:
+    _add_analysis(_analysis)
 app.command("predict")(predict.command)
 
 simulate = typer.Typer(help="Write a synthetic study, with known effects or none.")

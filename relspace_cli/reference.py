@@ -1,4 +1,4 @@
-"""The reference page, from the commands, the config's schema and the glossary.
+"""The reference page, from the commands, the config's schema and each analysis's view.
 
 python -m relspace_cli.reference > docs/reference.md
 """
@@ -12,12 +12,16 @@ from typing import Any
 import typer
 import typer.main
 
-from relspace_cli.cli import ANALYSES, app
+from relspace_cli.analyses import ANALYSES
+from relspace_cli.cli import app
+from relspace_cli.commands.predict_columns import PREDICTIONS
 from relspace_cli.config.schema import Config
-from relspace_cli.reports.glossary import OUTPUTS, SHEETS
-from relspace_cli.reports.glossary.entries import Meaning, definitions
+from relspace_cli.results.origin import FIELDS
+from relspace_cli.results.table import Table
 
 Schema = Mapping[str, Any]
+Described = dict[tuple[str, str], str]  # the first file to have a column's name and meaning
+_FEWEST_REPEATED = 5
 
 _OPENING = """# Reference
 
@@ -32,19 +36,6 @@ _OUTPUT = """## Output
 Every analysis also brings [`report.html`](report.md) up to date. In a CSV file, shares run from 0
 to 1, several names in a cell are joined by `; `, and an empty cell has no value or an infinite one.
 A file with nothing to show may be absent. Each figure is written as `.png` and as `.svg`."""
-_ORIGIN = {
-    "format": "The version of the file's layout: 1.",
-    "version": "The version of relspace.",
-    "synthetic": "A `.truth.json` beside the table marks it as simulated.",
-    "table_rows": "The table's data rows.",
-    "used_rows": "Those that pass `data.where` and have an outcome, a subject and a cohort.",
-    "left_out": "The rows that lack one of those three, by column.",
-    "data_sha256": "A hash of the values read, whatever the file's format.",
-    "used_sha256": "A hash of which rows were used.",
-    "covariates_sha256": "A hash of the excluded columns that `validate` names, if any.",
-    "controls_sha256": "A hash of the file of negative controls, if there is one.",
-    "config": "The config, with every default filled in.",
-}
 _SHAPES = {"Condition": "[condition](#a-condition)", "Range": "`{min, max}`"}
 _SHAPES["WrittenRule"] = "`{conditions}`, a list of [conditions](#a-condition)"
 _TYPES = {
@@ -75,11 +66,12 @@ def _commands() -> Iterator[str]:
         "`relspace --install-completion` sets up completion in bash, zsh, fish or PowerShell, and "
         "`relspace --version` shows the version."
     )
+    alike = [analysis.command for analysis in ANALYSES]
     yield "### Analyses"
-    yield f"These all take the same arguments: {', '.join(f'`{name}`' for name in ANALYSES)}."
-    yield _parameters(commands[next(iter(ANALYSES))])
+    yield f"These all take the same arguments: {_names(alike)}."
+    yield _parameters(commands[alike[0]])
     for name, command in commands.items():
-        if name not in ANALYSES:
+        if name not in alike:
             yield f"### `relspace {name}`"
             yield _parameters(command)
 
@@ -167,32 +159,39 @@ def _values(field: Schema) -> str:
 def _output() -> Iterator[str]:
     yield _OUTPUT
     yield "Every JSON result has these fields:"
-    yield _table(("Field", "Meaning"), ((f"`{name}`", text) for name, text in _ORIGIN.items()))
-    described: dict[int, str] = {}
-    for outputs in OUTPUTS:
-        yield f"### From `{outputs.command}`"
-        figures = {f"{name}.png": about for name, about in outputs.figures.items()}
-        if files := {**outputs.files, **figures}:
-            yield _table(("File", "Content"), ((f"`{x}`", about) for x, about in files.items()))
-        for name, sheet in outputs.sheets.items():
-            yield f"#### `{name}`"
-            if (first := described.setdefault(id(sheet.columns), name)) != name:
-                yield f"{sheet.about} Its columns are those of `{first}`."
-                continue
-            links = (
-                f" It also has the [{title}](#{title.replace(' ', '-')})."
-                for title in (group.title.lower() for group in sheet.shared)
-            )
-            yield sheet.about + "".join(links)
-            yield _columns(sheet.columns)
-    shared = {group.title: group for sheet in SHEETS.values() for group in sheet.shared}
-    for group in shared.values():
-        yield from (f"### {group.title}", group.about, _columns(group.columns))
+    yield _table(("Field", "Meaning"), ((f"`{name}`", text) for name, text in FIELDS.items()))
+    described: Described = {}
+    for analysis in ANALYSES:
+        if not analysis.converted:
+            continue
+        view = analysis.view
+        files = {**view.files, **{f"{name}.png": about for name, about in view.figures.items()}}
+        yield f"### From `{analysis.command}`"
+        yield _table(("File", "Content"), ((f"`{x}`", about) for x, about in files.items()))
+        for table in view.tables:
+            yield from _columns(table, described)
+    yield "### From `predict`"
+    yield from _columns(PREDICTIONS, {})
 
 
-def _columns(columns: Mapping[str, Meaning]) -> str:
-    rows = ((", ".join(f"`{x}`" for x in names), text) for names, text in definitions(columns))
-    return _table(("Column", "Meaning"), rows)
+def _columns(table: Table, described: Described) -> Iterator[str]:
+    """A run of columns that an earlier table has described is only named."""
+    earlier: dict[str, list[str]] = {}
+    for name, column in table.columns.items():
+        if (first := described.setdefault((name, column.meaning), table.file)) != table.file:
+            earlier.setdefault(first, []).append(name)
+    repeated = {file: names for file, names in earlier.items() if len(names) >= _FEWEST_REPEATED}
+    meanings: dict[str, list[str]] = {}
+    for name, column in table.columns.items():
+        if not any(name in names for names in repeated.values()):
+            meanings.setdefault(column.meaning, []).append(name)
+    meanings |= {f"As in `{file}`.": names for file, names in repeated.items()}
+    yield from (f"#### `{table.file}`", table.about)
+    yield _table(("Column", "Meaning"), ((_names(names), x) for x, names in meanings.items()))
+
+
+def _names(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,19 +13,25 @@ import filelock
 import joblib
 
 from relspace_cli import __version__
+from relspace_cli.analyses import Analysis
+from relspace_cli.commands.report import assemble
 from relspace_cli.config.loading import load_config
 from relspace_cli.config.schema import Config
 from relspace_cli.errors import UserError, cannot_write
+from relspace_cli.render.html import html_bytes
 from relspace_cli.render.numbers import counted
 from relspace_cli.render.pictures import with_svgs
-from relspace_cli.reports.html.page import REPORT, report_bytes
-from relspace_cli.reports.html.results import SOURCES
-from relspace_cli.results.folder import FORMAT, json_bytes, publish
+from relspace_cli.results.files import as_stored, result_files, stamped
+from relspace_cli.results.folder import publish
+from relspace_cli.results.result import Result
+from relspace_cli.results.table import Document
 from relspace_cli.runtime.console import note, warn
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.study import Study
 from relspace_cli.tables.reading import beside, table_stem
 from relspace_cli.tables.roles import load_study
+
+REPORT = "report.html"
 
 
 @dataclass
@@ -75,32 +81,43 @@ class Experiment:
         }
 
     def document(self, result: Mapping[str, Any]) -> bytes:
-        return json_bytes({"format": FORMAT, **result, **self.origin})
+        return stamped(result, self.origin)
+
+    def analyse(self, analysis: Analysis, **given: Any) -> Result:
+        return analysis.run(self.study, self.config, self.runner, **given)
+
+    def store(self, analysis: Analysis, result: Result) -> Document:
+        """Write a result's files. The JSON comes last, so that it marks a finished set."""
+        document = as_stored(result, self.origin)
+        pictures = {name: draw() for name, draw in result.figures.items()}
+        present = [path.name for path in self.out.iterdir()]
+        files = result_files(analysis.view, result, document, pictures, self.origin, present)
+        files.pop(f"{analysis.name}.json", None)
+        self.save(files | {f"{analysis.name}.json": self.document(result.document)})
+        return document
 
     def save(self, files: Mapping[str, bytes | None]) -> None:
-        """Write result files. Put the JSON last, so that it marks a finished set.
-
-        The lock keeps another command from building the report while these are half in place.
-        """
         files = dict(with_svgs(files))
         written = [name for name, content in files.items() if content is not None]
-        if not any(f"{name}.json" in files for name in SOURCES):  # the run was interrupted
-            publish(self.out, files)
-            note(f"Wrote to {self.out}: {', '.join(written)}")
-            return
-        with cannot_write(self.out), filelock.FileLock(self.out / ".report.lock"):
+        with self._report_lock():
             publish(self.out, {REPORT: None, **files})  # an old report must not outlive its results
-            note(f"Wrote to {self.out}: {written[-1]} and {counted(len(written) - 1, 'more file')}")
-            self._write_report()
+        note(f"Wrote to {self.out}: {written[-1]} and {counted(len(written) - 1, 'more file')}")
 
-    def _write_report(self) -> None:
-        report = report_bytes(self.out, self.config_path.stem, self.origin)
-        try:
-            publish(self.out, {REPORT: report})
-        except UserError:
-            warn(f"The results are saved, but {REPORT} could not be written. Is the disk full?")
-        else:
-            note(f"Report{' (synthetic data)' * self.origin['synthetic']}: {self.out / REPORT}")
+    def write_report(self) -> None:
+        with self._report_lock():
+            report = assemble(self.out, self.config_path.stem, self.config, self.origin)
+            try:
+                publish(self.out, {REPORT: html_bytes(report)})
+            except UserError:
+                warn(f"The results are saved, but {REPORT} could not be written. Is the disk full?")
+                return
+        note(f"Report{' (synthetic data)' if report.synthetic else ''}: {self.out / REPORT}")
+
+    @contextmanager
+    def _report_lock(self) -> Iterator[None]:
+        """It keeps another command from building the report while files are half in place."""
+        with cannot_write(self.out), filelock.FileLock(self.out / ".report.lock"):
+            yield
 
 
 def _file_sha256(path: Path) -> str | None:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from relspace_cli.render.numbers import counted
-from relspace_cli.render.terminal import say, say_rule, show_table
+from relspace_cli.render.terminal import say, show_table
 from relspace_cli.results.folder import csv_bytes, safe_cell
 from relspace_cli.rules.applying import Answers, SavedRule
 from relspace_cli.tables.cells import Cells, matching, text_array
@@ -65,7 +65,7 @@ def show_rules(rules: Sequence[SavedRule], answers: Answers) -> None:
     say()
     shown = list(zip(rules, answers.inside, answers.unknown, strict=True))[:MOST_SHOWN]
     for entry, _, _ in shown:
-        say_rule(entry.id, entry.rule)
+        say(f"{entry.id:<3} {entry.rule}")
     show_table(
         ("rule", "rows", "share", "unknown", "evidence"),
         (

@@ -9,18 +9,15 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from relspace_cli.commands.cohort import Split
 from relspace_cli.commands.stored import Stored, as_result, read_json
 from relspace_cli.config.conditions import Condition
 from relspace_cli.config.data import DataConfig
 from relspace_cli.config.schema import Config
-from relspace_cli.config.validation import WrittenRule
-from relspace_cli.errors import UserError, config_key, quote, suggestion
+from relspace_cli.errors import UserError, quote, suggestion
 from relspace_cli.rules.applying import SavedRule
-from relspace_cli.runtime.console import warn
+from relspace_cli.rules.validation.sources import numbered
 from relspace_cli.study.columns import Column
-from relspace_cli.study.rule import Rule, spans_every_value
-from relspace_cli.study.study import Study
+from relspace_cli.study.rule import Rule
 
 
 class _StoredRule(BaseModel):
@@ -98,14 +95,12 @@ def _validated(path: Path, mined: StoredRules) -> dict[tuple[str, str], bool | N
 
 
 def written_rule_set(config: Config) -> RuleSet:
-    written = _numbered(config.validation.rules)
+    written = numbered(config.validation.rules)
     return RuleSet([SavedRule(*pair) for pair in written.items()], {}, config.data)
 
 
-def mined_rules(
-    path: Path, cohort: Split, data_sha256: str
-) -> tuple[dict[str, Rule], dict[str, Any]]:
-    """The minimized rules and the best one, if mined on this very split; and the whole file."""
+def read_mined(path: Path, data_sha256: str) -> dict[str, Any]:
+    """What `mine-rules` stored, if that comes from this very table."""
     if not path.exists():
         raise UserError(
             "there is no such file. Run mine-rules first with the same --out, --seed and --set, "
@@ -120,46 +115,4 @@ def mined_rules(
             "Restore the table and the data section, or run mine-rules again.",
             path,
         )
-    if stored.split_sha256 != cohort.split_sha256:
-        raise UserError(
-            "these rules were mined on a different split or target, so the rows are not held "
-            "out. Restore seed, split, data.where and data.positive, or run mine-rules again.",
-            path,
-        )
-    rules = {
-        entry.id: _checked(entry.conditions, cohort.study, f"rule {entry.id} of {path.name}")
-        for rank, entry in enumerate(stored.rules)
-        if entry.minimized or rank == 0
-    }
-    return rules, content
-
-
-def written_rules(written: Sequence[WrittenRule], study: Study) -> dict[str, Rule]:
-    return {
-        name: _checked(rule.conditions, study, f"validate.rules[{number}]")
-        for number, (name, rule) in enumerate(_numbered(written).items(), start=1)
-    }
-
-
-def _numbered(written: Sequence[WrittenRule]) -> dict[str, Rule]:
-    return {f"W{number}": Rule(entry.conditions) for number, entry in enumerate(written, start=1)}
-
-
-def _checked(conditions: Sequence[Condition], study: Study, source: str) -> Rule:
-    checked = []
-    for condition in conditions:
-        name = condition.variable
-        with config_key(source):
-            if name not in study.variables:
-                raise UserError(
-                    f"{quote(name)} is not among the variables. {suggestion(name, study.variables)}"
-                )
-            column = study.variables[name].take(study.used)
-            if spans_every_value(condition, column):
-                warn(f"{source}: every value meets '{condition}', so it means 'was measured'.")
-                condition = Condition(variable=name, missing=False)
-            elif condition.levels and column.levels:  # as the table spells them
-                levels = (column.levels[column.position(level)] for level in condition.levels)
-                condition = Condition(variable=name, levels=tuple(levels))
-        checked.append(condition)
-    return Rule(tuple(checked))
+    return content

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING
 import filelock
 import pyarrow
 
+from relspace_cli.analyses import Analysis
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.errors import UserError, cannot_write
+from relspace_cli.render.terminal import say, show
 from relspace_cli.results.folder import publish
 from relspace_cli.runtime.checkpoints import Checkpoint
-from relspace_cli.runtime.console import warn
+from relspace_cli.runtime.console import note, warn
 from relspace_cli.runtime.tasks import Interrupted, Runner
 
 if TYPE_CHECKING:
@@ -22,26 +24,28 @@ if TYPE_CHECKING:
 
 
 def run_analysis(
-    experiment: Experiment, command: str, result: str, resume: bool, scheduler: str | None
+    experiment: Experiment, analysis: Analysis, resume: bool, scheduler: str | None
 ) -> None:
     """Call `run` of the command's module. After a signal, write `<result>.partial.json`."""
-    runner, out = experiment.runner, experiment.out
+    runner, out, command = experiment.runner, experiment.out, analysis.command
     _catch_signals(runner)
     pyarrow.set_cpu_count(runner.jobs)
     module = importlib.import_module(f"relspace_cli.commands.{command.replace('-', '_')}")
     identity = experiment.document({})
     if command == "validate-rules" and (out / "rules.json").is_file():
         identity += (out / "rules.json").read_bytes()
-    partial = f"{result}.partial.json"
+    partial = f"{analysis.name}.partial.json"
     with _only_run(out, command), ExitStack() as stack:
         if scheduler:
             runner.cluster = stack.enter_context(closing(_connect(scheduler)))
         runner.checkpoint = Checkpoint(out / f".{command}.checkpoint", identity, resume)
         try:
-            module.run(experiment)
+            result = module.run(experiment)
+            stored = result and experiment.store(analysis, result)
         except Interrupted as stop:
             document = experiment.document({**stop.best_so_far, "complete": False})
-            experiment.save({partial: document})
+            publish(out, {partial: document})
+            note(f"Wrote to {out}: {partial}")
             warn("A signal ended the run. Add --resume to the same command to go on.")
             raise
         except UserError:
@@ -49,6 +53,11 @@ def run_analysis(
             raise
         runner.checkpoint.close(finished=True)
         publish(out, {partial: None})
+    if stored:
+        summary = analysis.view.summary(stored)
+        say(summary.verdict, bold=True)
+        show(summary.blocks(more=True))
+    experiment.write_report()
 
 
 def _catch_signals(runner: Runner) -> None:

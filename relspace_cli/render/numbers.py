@@ -1,40 +1,64 @@
-"""Numbers as the terminal shows them. The files hold them in full."""
+"""Numbers as a reader sees them. The files hold them in full."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Sequence
 
 from relspace_cli.stats import ALPHA
 
 
-def ratio_text(value: float, interval: tuple[float, float] | None = None) -> str:
-    if math.isnan(value):
+def amount_text(value: float) -> str:
+    """Three significant digits or so, and whole numbers in full."""
+    if math.isinf(value):
+        return "infinity" if value > 0 else "-infinity"
+    if isinstance(value, int):
+        return f"{value:,}"
+    if value.is_integer() or abs(value) >= 1000:
+        return f"{value:.0f}" if abs(value) < 1e12 else f"{value:.3g}"
+    return f"{value:.2f}" if abs(value) >= 1 else f"{value:.3g}"
+
+
+def ratio_text(value: float | None, interval: Sequence[float | None] | None = None) -> str:
+    """JSON has no infinity, so with an interval, None is an infinite figure."""
+    if interval:
+        estimate, low, high = (ratio_text(math.inf if x is None else x) for x in (value, *interval))
+        return f"{estimate} ({low} to {high})"
+    if value is None or math.isnan(value):
         return "-"
-    ends = f" ({ratio_text(interval[0])}-{ratio_text(interval[1])})" if interval else ""
-    return (f"{value:.2f}" if value < 100 else f"{value:.3g}") + ends
+    if math.isinf(value):
+        return amount_text(value)
+    return f"{value:.2f}" if abs(value) < 100 else f"{value:,.0f}"
 
 
-def percent(share: float, digits: int = 1) -> str:
-    return f"{share:.{digits}%}" if math.isfinite(share) else "-"
+def percent(share: float | None, digits: int = 1) -> str:
+    return f"{share:.{digits}%}" if share is not None and math.isfinite(share) else "-"
 
 
-def p_text(p: float) -> str:
-    """Two digits, or as many more as keep it on its own side of 0.05."""
-    return "-" if math.isnan(p) else f"{p:.4g}" if abs(p - ALPHA) < 0.001 else f"{p:.2g}"
+def p_text(p: float | None, shuffles: int | None = None) -> str:
+    """Two digits, or as many more as keep it on its own side of 0.05.
+
+    Give the number of `shuffles` behind it, and it says when it could not have been smaller.
+    """
+    if p is None or math.isnan(p):
+        return "-"
+    digits = 2
+    while (float(f"{p:.{digits}g}") <= ALPHA) != (p <= ALPHA):
+        digits += 1
+    written = "<0.001" if p < 0.001 else f"{p:.{digits}g}"
+    if shuffles and math.isclose(p, 1 / (shuffles + 1)):
+        return f"{written}, the smallest possible with {counted(shuffles, 'shuffle')}"
+    return written
 
 
-def log_p_text(log10_p: float) -> str:
-    """From the logarithm, since p can be too small for a float."""
-    if log10_p >= -3:
-        return f"{10**log10_p:.3f}"
-    return f"<1e{math.floor(log10_p) + 1}"
+def p_clause(p: float, shuffles: int | None = None) -> str:
+    """`p_text` for a sentence: "p = 0.03" or "p < 0.001"."""
+    written = p_text(p, shuffles)
+    return f"p < {written[1:]}" if written.startswith("<") else f"p = {written}"
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def part_text(part: Mapping[str, int]) -> str:
-    """The rows, subjects and events of one part of the split."""
-    subjects = f" of {counted(part['subjects'], 'subject')}" * (part["subjects"] < part["rows"])
-    events = f"{counted(part['events'], 'event')} ({part['events'] / part['rows']:.1%})"
-    return f"{counted(part['rows'], 'row')}{subjects}, {events}"
+def listed(items: Iterable[str]) -> str:
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last

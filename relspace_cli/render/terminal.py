@@ -7,24 +7,44 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from relspace_cli.render.blocks import Block, Caution, Finding, Grid, Section
 from relspace_cli.runtime.console import printable
-from relspace_cli.study.rule import Rule
+
+
+def show(blocks: Iterable[Block]) -> None:
+    """Figures are passed over."""
+    for block in blocks:
+        match block:
+            case str() if block:
+                say(block)
+            case Caution():
+                say(f"Beware: {block.text}")
+            case Grid():
+                _show_grid(block)
+            case Finding():
+                badges = "".join(f" [{badge.text}]" for badge in block.badges)
+                say(f"{block.name}  {block.text}{badges}".lstrip())
+                show(block.blocks)
+            case Section():
+                say()
+                say(block.title, bold=True)
+                show(block.blocks)
+
+
+def _show_grid(grid: Grid) -> None:
+    show_table(
+        [heading.text for heading in grid.headings],
+        ([f"{cell.text} {cell.interval}".rstrip() for cell in row] for row in grid.rows),
+        left=[i for i, heading in enumerate(grid.headings) if not heading.numeric],
+    )
+    if grid.more:
+        say(f"{grid.file} has {grid.more:,} more.")
 
 
 def say(sentence: str = "", bold: bool = False) -> None:
     console = Console()
     text = Text(printable(sentence), style="bold" if bold else "")
     console.print(text, soft_wrap=not console.is_terminal)  # a log keeps each sentence on one line
-
-
-def say_rule(name: str, rule: Rule) -> None:
-    """A rule that is too long for a terminal gets a line for each condition."""
-    line, console = f"{name:<3} {rule}", Console()
-    if console.is_terminal and Text(line).cell_len > console.width:
-        for i, condition in enumerate(rule.conditions):
-            say(f"    and {condition}" if i else f"{name:<3} {condition}")
-    else:
-        say(line)
 
 
 def show_table(

@@ -7,13 +7,14 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from relspace_cli.render.figures import GREY, label, new_figure, png_bytes
+from relspace_cli.render.pictures import Picture
 from relspace_cli.rules.search.chance import SignalPoint
 from relspace_cli.rules.search.frontier import FrontierPoint
 from relspace_cli.rules.search.objective import Objective
 from relspace_cli.rules.validation.optimality import Optimality
 
 
-def signal_intensity(signal: Sequence[SignalPoint], objective: Objective) -> bytes:
+def signal_intensity(signal: Sequence[SignalPoint], objective: Objective) -> Picture:
     sizes = [point.size for point in signal]
     medians = [point.shuffled_median for point in signal]
     with new_figure() as figure:
@@ -33,7 +34,7 @@ def signal_intensity(signal: Sequence[SignalPoint], objective: Objective) -> byt
         return png_bytes(figure)
 
 
-def frontier(points: Sequence[FrontierPoint], objective: Objective) -> bytes:
+def frontier(points: Sequence[FrontierPoint], objective: Objective) -> Picture:
     sizes = [point.min_size for point in points]
     with new_figure() as figure:
         axes = figure.subplots()
@@ -56,7 +57,7 @@ def _size_axis(axes: Axes, sizes: Sequence[int]) -> None:
     axes.minorticks_off()
 
 
-def other_ranges(name: str, result: Optimality) -> bytes:
+def other_ranges(name: str, result: Optimality) -> Picture:
     """The paper's Figure 3: a panel for each choice of variables whose ranges were varied."""
     checks = result.checks if len(result.checks) <= 12 else [*result.checks[:11], result.checks[-1]]
     columns = min(3, len(checks))

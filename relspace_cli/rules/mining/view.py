@@ -1,146 +1,142 @@
-"""The results of `mine-rules`, for files and for the terminal."""
+"""How the result of `mine-rules` is presented."""
 
-from collections.abc import Mapping
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Iterator
 
-import numpy as np
+from relspace_cli.render.blocks import Block, Finding, Illustration
+from relspace_cli.render.numbers import counted, listed
+from relspace_cli.results.origin import within_cohorts
+from relspace_cli.results.result import Documents, Summary, View
+from relspace_cli.results.table import Document
+from relspace_cli.rules.columns import SIGNAL_FIGURE
+from relspace_cli.rules.mining.tables import CERTIFICATES, FRONTIER, RULES, TABLES
+from relspace_cli.rules.split_view import flow, part_text, split_methods
 
-from relspace_cli.config.rules import RulesConfig
-from relspace_cli.render.numbers import counted, part_text
-from relspace_cli.render.terminal import say, say_rule, show_table
-from relspace_cli.results.folder import csv_bytes
-from relspace_cli.results.records import records_csv
-from relspace_cli.rules.mining.mining import MinedRule, Mining
-from relspace_cli.rules.mining.proofs_view import certificate_entry, proofs_document
-from relspace_cli.stats import ALPHA
-from relspace_cli.study.rule import Variables
-from relspace_cli.study.split import Part
-
-_FIGURES = (
-    *("size", "positives", "subjects", "unknown"),
-    *("purity", "lift", "z", "p_search", "minimized"),
-)
 MOST_SHOWN = 20
+_FIGURES = "size positives subjects unknown purity lift z p_search"
 
 
-def mining_document(mining: Mining, variables: Variables, settings: RulesConfig) -> dict[str, Any]:
-    chance = mining.chance
-    names = {condition.variable for rule in mining.rules for condition in rule.rule.conditions}
-    entries = [_rule_entry(rule) for rule in mining.rules]
-    for entry, certificate in zip(entries, mining.certificates, strict=False):
-        entry["certificate"] = certificate_entry(certificate)
-    return {
-        "verdict": _verdict(mining),
-        "rules": entries,
-        **proofs_document(mining, settings),
-        "variables": {
-            name: {"kind": column.kind, "levels": column.levels, "dated": column.dated}
-            for name, column in variables.items()
-            if name in names
-        },
-        "coverage": mining.coverage,
-        "complete": mining.complete,
-        "prevalence": mining.objective.prevalence,
-        "min_size": mining.objective.min_size,
-        "min_lift": mining.objective.min_lift,
-        "seeds": mining.seeds,
-        "local_optima": mining.local_optima,
-        "chance": chance and {"real_z": chance.real_z, "null_z": chance.null_z},
-        "signal_intensity": [asdict(point) for point in chance.signal] if chance else [],
-    }
-
-
-def _rule_entry(mined: MinedRule) -> dict[str, Any]:
-    return {
-        "id": mined.id,
-        "text": str(mined.rule),
-        "conditions": [condition.model_dump() for condition in mined.rule.conditions],
-        **{name: getattr(mined, name) for name in _FIGURES},
-    }
-
-
-def mining_files(mining: Mining, parts: np.ndarray) -> dict[str, bytes | None]:
-    header = ("id", "text", *_FIGURES)
-    entries = map(_rule_entry, mining.rules)
-    names = [part.name for part in Part]
-    split = "".join(f"{row},{names[part]}\n" for row, part in enumerate(parts.tolist(), start=1))
-    certificates = zip(mining.rules, map(certificate_entry, mining.certificates), strict=False)
-    proofs = [{"id": rule.id, **entry} for rule, entry in certificates]
-    signal = mining.chance.signal if mining.chance else []
-    files = {
-        "rules.csv": csv_bytes(header, ([entry[name] for name in header] for entry in entries)),
-        "split.csv": f"row,part\n{split}".encode(),
-        "certificates.csv": records_csv(proofs),
-        "signal-intensity.csv": records_csv([asdict(point) for point in signal]),
-        "signal-intensity.png": None,
-        "frontier.csv": records_csv([asdict(point) for point in mining.frontier]),
-        "frontier.png": None,
-    }
-    if signal or mining.frontier:
-        from relspace_cli.rules.mining import figures as rule_figures
-
-        if signal:
-            files["signal-intensity.png"] = rule_figures.signal_intensity(signal, mining.objective)
-        if mining.frontier:
-            files["frontier.png"] = rule_figures.frontier(mining.frontier, mining.objective)
-    return files
-
-
-def _verdict(mining: Mining) -> str:
-    if not mining.rules:
-        return "No rule was found that meets the minimum size and lift."
-    found = counted(len(mining.rules), "rule")
-    p_values = [rule.p_search for rule in mining.rules if rule.p_search is not None]
-    if not mining.chance or len(mining.chance.null_z) + 1 < 1 / ALPHA:
-        return f"Found {found}, not checked against chance: that takes 19 permutations or more."
-    if min(p_values) > ALPHA:
-        return (
-            f"No rule beats chance: the search does as well on shuffled outcomes "
-            f"(p = {min(p_values):.2f}). Do not report these rules as findings."
+def summary(mined: Document) -> Summary:
+    cautions = []
+    if not mined["complete"]:
+        cautions.append("The time limit ended the run early; this is the best so far.")
+    if mined["rules"]:
+        cautions.append(
+            "There is no finding yet. These rows chose the rules, so the figures flatter them. "
+            + _next_step(mined)
         )
-    beating = sum(p <= ALPHA for p in p_values)
-    return f"Found {found}. Better than chance (p_search <= {ALPHA}): {beating}."
+    return Summary(mined["verdict"], cautions=cautions, more=[*_rules(mined), *_search(mined)])
 
 
-def show_mining(mining: Mining, parts: Mapping[str, Mapping[str, int]]) -> None:
-    objective = mining.objective
-    say(_verdict(mining), bold=True)
-    if not mining.complete:
-        say("The time limit ended the run early; this is the best so far.")
-    say(f"Learned on {part_text(parts['learning'])}.")
-    if mining.seeds < parts["learning"]["events"]:
-        say(f"A sample of {mining.seeds:,} events seeded the search.")
-    say(
-        f"Best {objective.name} with min_size {objective.min_size}, "
-        f"min_lift {objective.min_lift:g} and max_variables {objective.max_variables}."
-    )
-    if not mining.rules:
+def _next_step(mined: Document) -> str:
+    if mined["config"]["validate"]["rules"]:
+        return "validate-rules tests those of the config in their place."
+    if mined["parts"]["validation"]["rows"] or mined["parts"]["replication"]["rows"]:
+        return "Run validate-rules."
+    return "No rows are held out to test them on."
+
+
+def _rules(mined: Document) -> Iterator[Block]:
+    rules = shown = mined["rules"]
+    if not rules:
         return
-    shown = mining.rules
-    if len(shown) > MOST_SHOWN:
-        shown = [shown[0], *(rule for rule in shown[1:] if rule.minimized)][:MOST_SHOWN]
-    say()
-    for rule in shown:
-        say_rule(rule.id, rule.rule)
-    show_table(
-        ("rule", "rows", "events", "subjects", "unknown", "purity", "lift", "z", "p_search"),
-        map(_table_row, shown),
+    if len(rules) > MOST_SHOWN:
+        shown = [rules[0], *(rule for rule in rules[1:] if rule["minimized"])][:MOST_SHOWN]
+    yield from (Finding(rule["id"], rule["text"]) for rule in shown)
+    yield RULES.show(mined, f"id {_FIGURES}", keep=lambda rule: rule in shown)
+    if len(shown) < len(rules):
+        yield f"rules.csv lists {counted(len(rules) - len(shown), 'more rule')}."
+    minimized = counted(sum(rule["minimized"] for rule in rules), "rule")
+    yield f"The minimized set of {minimized} covers {mined['coverage']:.0%} of the events."
+
+
+def _search(mined: Document) -> Iterator[Block]:
+    settings, learning = mined["config"]["rules"], mined["parts"]["learning"]
+    yield f"Learned on {part_text(learning)}."
+    if mined["seeds"] < learning["events"]:
+        yield f"A sample of {mined['seeds']:,} events seeded the search."
+    yield (
+        f"Best {settings['objective']} with min_size {mined['min_size']}, "
+        f"min_lift {mined['min_lift']:g} and max_variables {settings['max_variables']}."
     )
-    if len(shown) < len(mining.rules):
-        say(f"rules.csv lists {counted(len(mining.rules) - len(shown), 'more rule')}.")
-    minimized = counted(sum(rule.minimized for rule in mining.rules), "rule")
-    say(f"The minimized set of {minimized} covers {mining.coverage:.0%} of the events.")
-    say("These rows chose the rules, so the figures flatter them. Run validate-rules.")
+    yield mined.get("proof")
+    if "proof" in mined and len(mined["rules"]) > 1:
+        yield "Each later rule was sought among the rows that the earlier ones leave uncovered."
+        yield CERTIFICATES.show(mined, "id rows size best optimal gap", "Proofs")
+    yield FRONTIER.show(mined, title="Other sizes")
 
 
-def _table_row(rule: MinedRule) -> list[str]:
-    counts = (rule.size, rule.positives, rule.subjects, rule.unknown)
-    return [
-        rule.id,
-        *(f"{count:,}" for count in counts),
-        f"{rule.purity:.1%}",
-        f"{rule.lift:.2f}",
-        f"{rule.z:.1f}",
-        "-" if rule.p_search is None else f"{rule.p_search:.2g}",
-    ]
+def details(mined: Document) -> Iterator[Block]:
+    yield (
+        "These figures are from the learning rows, which chose the rules. They are no estimates, "
+        "so do not report them as findings."
+    )
+    yield mined["verdict"]
+    yield RULES.show(mined, f"id text {_FIGURES}", "Rules found")
+    yield Illustration("signal-intensity")
+    yield from _search(mined)
+    yield Illustration("frontier")
+
+
+def methods(mined: Document) -> Iterator[str]:
+    yield from split_methods(mined)
+    settings = mined["config"]["rules"]
+    search = "a genetic search after HyperCube (Loucoubar et al. 2011, PLoS ONE 6:e24085)"
+    if settings["search"] == "exact":
+        search = f"branch and bound, starting from {search}"
+    yield (
+        f"Rules of up to {counted(settings['max_variables'], 'condition')} were sought on the "
+        f"learning rows by {search}, maximising {settings['objective']} among rules with at least "
+        f"{counted(mined['min_size'], 'row')} and a lift of at least {mined['min_lift']:g}."
+    )
+    yield f"A rule {listed(_limits(settings))}."
+    if not mined["complete"]:
+        yield f"A time limit of {settings['time_limit']:g} s ended the run early."
+    if mined["rules"] and (proof := mined.get("certificate")):
+        proved = "was proved" if proof["optimal"] else "was not proved"
+        yield f"The first rule {proved} to be the best possible on those rows."
+    if mined["chance"] and (shuffles := len(mined["chance"]["null_z"])):
+        yield (
+            "To allow for the search, each rule was compared with the best found in each of "
+            f"{counted(shuffles, 'shuffle')} of the outcome between subjects"
+            f"{within_cohorts(mined['config'])}."
+        )
+
+
+def _limits(settings: Document) -> Iterator[str]:
+    yield f"joined at most {counted(settings['max_levels'], 'level')} in a condition"
+    if settings["bins"] != "all":
+        yield f"cut numbers at the edges of {settings['bins']} bins"
+    if settings["missingness"]:
+        yield "could ask whether a value was missing"
+    if settings["min_subjects"] > 1:
+        yield f"held at least {settings['min_subjects']:,} subjects"
+    yield from (f"had a condition on {name}" for name in settings["require"])
+    yield from (f"bounded {name} on one side ({x})" for name, x in settings["one_sided"].items())
+    yield from (f"bounded {name} in steps of {step:g}" for name, step in settings["steps"].items())
+
+
+def _is_untested(documents: Documents) -> bool:
+    validation = documents.get("validation")
+    return validation is None or bool(validation["config"]["validate"]["rules"])
+
+
+VIEW = View(
+    "The search for rules",
+    summary,
+    details,
+    methods,
+    flow,
+    TABLES,
+    figures={
+        "signal-intensity": SIGNAL_FIGURE,
+        "frontier": "How much lift a larger rule gives up, on the learning rows.",
+    },
+    files={
+        "rules.json": "The rules, their `conditions` and `coverage`, the limits used, and any "
+        "`certificate`. `complete` is false if the search was stopped early.",
+        "rules.sql": "The rules as SQL.",
+        "rules.R": "The rules as an R function.",
+        "rules.py": "The rules as a pandas function.",
+    },
+    leads=_is_untested,
+)

@@ -1,137 +1,143 @@
-"""The evidence in a few lines. Only the first rule is detailed, and only if it passed."""
+"""How the evidence about tested rules is presented: models, rivals and stability."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from relspace_cli.errors import listing
-from relspace_cli.render.numbers import counted, log_p_text, ratio_text
-from relspace_cli.render.terminal import say, show_table
-from relspace_cli.rules.validation.coverage import RuleSet
-from relspace_cli.rules.validation.evidence import Dossier, RuleEvidence
-from relspace_cli.rules.validation.rivals import Rivals
-from relspace_cli.rules.validation.stability import ConditionStability
-from relspace_cli.rules.validation.verdicts import TestedRule
-from relspace_cli.stats import ALPHA
-from relspace_cli.stats.comparison import MIN_CLUSTERS
-from relspace_cli.stats.logistic import Term
+from relspace_cli.render.blocks import Block, Illustration, Section
+from relspace_cli.render.numbers import counted, listed, ratio_text
+from relspace_cli.results.table import Document, Record
+from relspace_cli.rules.validation import evidence_tables as tables
 
-MOST_COHORTS = 6
-
-
-def show_evidence(dossier: Dossier, tested: Sequence[TestedRule]) -> None:
-    passed = [rule.id for rule in tested if rule.validated or rule.replicated]
-    if passed:
-        say()
-    for sentence in _sets(dossier.sets):
-        say(sentence)
-    for name in passed:
-        card = dossier.rules[name].places[0].card
-        if 0 < card.subjects_with_half < MIN_CLUSTERS:
-            few = counted(card.subjects_with_half, "subject")
-            say(f"{name} rests on few subjects: half of its held-out events come from {few}.")
-    if dossier.detailed and dossier.detailed[0] in passed:
-        _show_rule(dossier, dossier.detailed[0])
-    for note in dossier.notes:
-        say(note)
+FIGURES = {
+    "rivals": "The first rule and its rivals, by held-out size and lift.",
+    "rivals-tree": "A CART tree, for comparison with the rules.",
+    "stability": "The variables that searches on halves of the learning subjects use.",
+    "optimality": "The first rule among a random sample of the other ranges of its variables.",
+}
+_RIVAL = "size lift lift_ratio beats_rule"
 
 
-def _sets(sets: Sequence[RuleSet]) -> Iterator[str]:
-    for found in sets:
-        if found.set == "validated" and found.comparison.positives:
-            lift = ratio_text(found.comparison.lift, found.comparison.lift_ci)
+def remarks(validation: Document) -> Iterator[str]:
+    """A few lines on the first rule, if it passed."""
+    evidence = validation["evidence"]
+    passed = [x["id"] for x in validation["rules"] if x["validated"] or x["replicated"]]
+    if evidence["detailed"] and (name := evidence["detailed"][0]) in passed:
+        if stability := evidence["stability"]:
             yield (
-                f"The validated set covers {found.coverage:.0%} of the {found.part} events, at a "
-                f"lift of {lift}." + " These rows chose the set." * found.chosen_here
+                f"A rule like {name} returns in {stability['rules'][name]['returns']:.0%} of "
+                f"{stability['resamples']} halves of the learning subjects."
             )
-
-
-def _show_rule(dossier: Dossier, name: str) -> None:
-    evidence = dossier.rules[name]
-    card = evidence.places[0].card
-    say()
-    say(f"{name} in detail, on the {dossier.part} rows (lift {ratio_text(card.lift)})", bold=True)
-    header = ["condition", "lift without", "rows gained"]
-    rows: list[list[str | list[str]]] = [
-        [part.condition, ratio_text(part.lift_without), f"{part.size_gain:,}"]
-        for part in card.conditions
-    ]
-    if dossier.stability:
-        header += ["returns", "bounds, 5-95%"]
-        for row, part in zip(rows, dossier.stability.rules[name].conditions, strict=True):
-            row += [f"{part.returns:.0%}", _bounds(part)]
-    show_table(header, rows)
-    if dossier.stability:
-        share, count = dossier.stability.rules[name].returns, dossier.stability.resamples
-        say(f"A rule like it returns in {share:.0%} of {count} halves of the learning subjects.")
-    for sentence in (*_models(evidence), *_cohorts(evidence)):
-        say(sentence)
-    if dossier.rivals and dossier.rivals.champions():
-        _show_rivals(dossier.rivals)
-
-
-def _bounds(part: ConditionStability) -> list[str]:
-    spreads = (dict.fromkeys((bound.low, bound.high)) for bound in part.bounds)
-    return list(dict.fromkeys(" to ".join(f"{x:.8g}" for x in spread) for spread in spreads))
-
-
-def _models(evidence: RuleEvidence) -> Iterator[str]:
-    if (model := evidence.regression) and len(model.main_effects) > 2:
-        kept = len(model.final) - len(model.main_effects)
-        total = counted(kept + len(model.eliminated), "interaction")
-        untested = sum(term.log10_p is None for term in model.eliminated)
-        yield (
-            f"The {model.method} model keeps {kept} of {total}"
-            + f"; {untested} could not be tested" * bool(untested)
-            + "."
-        )
-    if found := evidence.adjustment:
-        yield (
-            f"Odds ratio {_odds(found.unadjusted)}; adjusted for {listing(found.confounders)}, "
-            f"{_odds(found.adjusted)}."
-        )
-
-
-def _odds(term: Term) -> str:
-    if term.odds_ratio is None or term.note:
-        return f"not estimable ({term.note})"
-    return ratio_text(term.odds_ratio, term.odds_ratio_ci)
-
-
-def _cohorts(evidence: RuleEvidence) -> Iterator[str]:
-    spread = evidence.heterogeneity
-    if spread.p is not None:
-        verdict = "differs" if spread.p <= ALPHA else "is not shown to differ"
-        p = "< 0.001" if spread.p < 0.001 else f"= {spread.p:.3f}"
-        yield f"Its relative risk {verdict} between {spread.cohorts} cohorts (p {p})."
-    for part in ("validation", "replication"):
-        if test := getattr(evidence.within, part, None):
-            figures = test.comparison
-            yield f"Within the filter, {part}: " + (
-                f"not testable, because {figures.untestable}."
-                if figures.untestable
-                else f"lift {ratio_text(figures.lift, figures.lift_ci)}, "
-                f"p {log_p_text(test.log10_p_adjusted)}."
-            )
-    by_cohort = [place for place in evidence.places if place.cohort] or evidence.places
-    for place in by_cohort[:MOST_COHORTS]:
-        if found := place.refit:
-            where = f" in {place.cohort}" * bool(place.cohort) + ", filtered" * place.filtered
+        if found := evidence["rules"][name]["adjustment"]:
             yield (
-                f"Exploratory refit{where}: {found.condition} takes lift from "
-                f"{found.original_lift:.2f} to {found.lift:.2f}."
+                f"Its odds ratio is {_odds(found['unadjusted'])}; adjusted for "
+                f"{listed(found['confounders'])}, {_odds(found['adjusted'])}."
+            )
+        yield from _best_rivals(validation)
+    yield from _other_ranges(validation)
+    yield from evidence["notes"]
+
+
+def _odds(term: Record) -> str:
+    if term["odds_ratio"] is None or term["note"]:
+        return f"not estimable ({term['note']})"
+    return ratio_text(term["odds_ratio"], term["odds_ratio_ci"])
+
+
+def _best_rivals(validation: Document) -> Iterator[str]:
+    """The best of each kind by z on the learning rows, so that its held-out lift is fair."""
+    if not (rivals := validation["evidence"]["rivals"]):
+        return
+    kinds = {
+        "logistic model": rivals["models"],
+        "CART node": rivals["tree"][1:],
+        "variant": rivals["variants"][rivals["rule"]][1:],
+    }
+    for kind, entries in kinds.items():
+        if entries:
+            best = max((entry["group"] for entry in entries), key=lambda x: x["learning_z"] or 0)
+            yield (
+                f"The best {kind} holds {counted(best['held_out']['size'], 'row')}, at "
+                f"{ratio_text(best['lift_ratio'], best['lift_ratio_ci'])} times "
+                f"{rivals['rule']}'s lift."
             )
 
 
-def _show_rivals(rivals: Rivals) -> None:
-    show_table(
-        ("best rival", "rows", "lift (95% CI)", f"over {rivals.rule}'s lift"),
-        (
-            (
-                kind,
-                f"{group.held_out.size:,}",
-                ratio_text(group.held_out.lift, group.held_out.lift_ci),
-                ratio_text(group.lift_ratio, group.lift_ratio_ci),
+def _other_ranges(validation: Document) -> Iterator[str]:
+    for name, result in validation["optimality"].items():
+        widest, best = result["checks"][-1], max(result["checks"], key=lambda x: x["best_lift"])
+        yield (
+            f"Other ranges for {name}, on the rows it was chosen on: {widest['as_large']:,} of "
+            f"{widest['combinations']:,} are as large, and {widest['better']:,} of those beat its "
+            f"lift of {result['lift']:.2f}."
+        )
+        if not widest["every_value"]:
+            yield "Close values were grouped."
+        if best["better"]:
+            yield (
+                f"The best has a lift of {best['best_lift']:.2f}, and is not tested: "
+                f"{best['best_text']}"
             )
-            for kind, group in rivals.champions().items()
+
+
+def details(validation: Document) -> Iterator[Block]:
+    yield from validation["evidence"]["notes"]
+    models = [
+        tables.CARDS.show(
+            validation,
+            "id condition rule_lift lift_without size_gain coverage",
+            "What each condition adds",
+            keep=lambda row: not row["cohort"] and not row["filtered"],
         ),
-    )
-    say("Each rival is the best of its kind by z on the learning rows.")
+        tables.ADJUSTED.show(
+            validation, "id model confounders rows odds_ratio log10_p note", "Confounders"
+        ),
+        tables.REGRESSION.show(validation, "id model name odds_ratio log10_p note", "Regression"),
+    ]
+    rivals = [
+        Illustration("rivals"),
+        tables.RIVAL_MODELS.show(validation, f"text method {_RIVAL}", "Logistic models"),
+        tables.RIVAL_VARIANTS.show(validation, f"id dropped added {_RIVAL}", "Variants"),
+        Illustration("rivals-tree"),
+    ]
+    stability = [
+        Illustration("stability"),
+        tables.STABILITY.show(
+            validation, "id rule_returns condition returns end low median high level level_share"
+        ),
+    ]
+    ranges = [
+        tables.REFITS.show(
+            validation,
+            "id cohort filtered condition size lift original_size original_lift",
+            "Exploratory refit",
+        ),
+        tables.OPTIMALITY.show(
+            validation, "id variables combinations as_large better best_lift best_text"
+        ),
+        Illustration("optimality"),
+    ]
+    yield Section("Models", models, folded=True)
+    yield Section("Rivals", rivals, folded=True)
+    yield Section("Stability", stability, folded=True)
+    yield Section("Other ranges", ranges, folded=True)
+
+
+def methods(validation: Document) -> Iterator[str]:
+    settings, evidence = validation["config"]["validate"], validation["evidence"]
+    rules = evidence["rules"].values()
+    if models := [rule["regression"] for rule in rules if rule["regression"]]:
+        gee = ", by generalised estimating equations" if models[0]["method"] == "GEE" else ""
+        yield f"Conditions and their interactions were entered in logistic models{gee}."
+    if any(rule["adjustment"] for rule in rules):
+        yield f"Odds ratios were adjusted for {listed(settings['confounders'])}."
+    if tables.REFITS.rows(validation):
+        yield f"As an exploratory analysis, the range of {settings['refit']} was fitted anew."
+    if evidence["rivals"]:
+        yield (
+            "Rival groups from logistic models, a CART tree and variants of the rules were chosen "
+            "on the learning rows and scored on held-out ones."
+        )
+    if evidence["stability"]:
+        yield (
+            f"Stability was assessed by searching {evidence['stability']['resamples']:,} random "
+            "halves of the learning subjects."
+        )

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,6 +16,8 @@ from matplotlib.ticker import (
 from relspace_cli.config.conditions import Condition
 from relspace_cli.render.figures import COLOURS, GREY, PALE, label, new_figure, png_bytes
 from relspace_cli.render.numbers import percent, ratio_text
+from relspace_cli.render.pictures import Picture
+from relspace_cli.results.result import Drawing
 from relspace_cli.rules.validation.cards import Contribution, Distribution
 from relspace_cli.rules.validation.evidence import Dossier, RuleEvidence
 from relspace_cli.rules.validation.rivals import Rivals, TreeNode
@@ -25,18 +28,18 @@ from relspace_cli.runtime.console import printable
 MOST_COHORTS, MOST_VARIABLES, FEWEST_DRAWN = 40, 20, 20
 
 
-def evidence_figures(dossier: Dossier, tested: Sequence[TestedRule]) -> dict[str, bytes]:
-    figures = {}
+def evidence_figures(dossier: Dossier, tested: Sequence[TestedRule]) -> dict[str, Drawing]:
+    figures: dict[str, Drawing] = {}
     for rule in tested[: len(dossier.detailed)]:
         evidence = dossier.rules[rule.id]
-        figures[f"rule-card-{rule.id}.png"] = rule_card(rule, evidence, str(dossier.part))
+        figures[f"rule-card-{rule.id}"] = partial(rule_card, rule, evidence, str(dossier.part))
         if len(rule.cohorts) > 1 or evidence.within:
-            figures[f"forest-{rule.id}.png"] = forest(rule, evidence)
+            figures[f"forest-{rule.id}"] = partial(forest, rule, evidence)
     if dossier.rivals:
-        figures["rivals.png"] = rivals_plot(dossier.rivals)
-        figures["rivals-tree.png"] = tree_plot(dossier.rivals.tree)
+        figures["rivals"] = partial(rivals_plot, dossier.rivals)
+        figures["rivals-tree"] = partial(tree_plot, dossier.rivals.tree)
     if dossier.stability and dossier.stability.variables:
-        figures["stability.png"] = stability_plot(dossier.stability)
+        figures["stability"] = partial(stability_plot, dossier.stability)
     return figures
 
 
@@ -53,7 +56,7 @@ def _fitted(text: str, width: int, lines: int = 1) -> str:
     return "\n".join(wrapped)
 
 
-def rule_card(tested: TestedRule, evidence: RuleEvidence, part: str) -> bytes:
+def rule_card(tested: TestedRule, evidence: RuleEvidence, part: str) -> Picture:
     """The paper's Figure 1, with each condition's verdict."""
     card, count = evidence.places[0].card, len(tested.rule.conditions)
     with new_figure(7.5, 2.0 + 1.3 * count) as figure:
@@ -118,7 +121,7 @@ def _distribution(axes: Axes, bars: Distribution, condition: Condition) -> None:
     axes.set(xlabel=_fitted(bars.variable, 45) + missing, ylabel="Rows")
 
 
-def forest(tested: TestedRule, evidence: RuleEvidence) -> bytes:
+def forest(tested: TestedRule, evidence: RuleEvidence) -> Picture:
     lines = _forest_lines(tested, "")
     if evidence.within:
         lines += _forest_lines(evidence.within, ", filtered")
@@ -168,7 +171,7 @@ def _forest_lines(tested: TestedRule, suffix: str) -> list[tuple[str, bool, Verd
     return lines
 
 
-def rivals_plot(rivals: Rivals) -> bytes:
+def rivals_plot(rivals: Rivals) -> Picture:
     own, *variants = rivals.variants[rivals.rule]
     kinds = (
         ("the rule with one change", "o", [x.group for x in variants]),
@@ -196,7 +199,7 @@ def rivals_plot(rivals: Rivals) -> bytes:
         return png_bytes(figure)
 
 
-def tree_plot(nodes: Sequence[TreeNode]) -> bytes:
+def tree_plot(nodes: Sequence[TreeNode]) -> Picture:
     """The paper's Figure 2, on its side so that long conditions fit."""
     depth, leaves = max(node.depth for node in nodes), sum(node.leaf for node in nodes)
     children: list[list[int]] = [[] for _ in nodes]
@@ -231,7 +234,7 @@ def tree_plot(nodes: Sequence[TreeNode]) -> bytes:
         return png_bytes(figure)
 
 
-def stability_plot(stability: Stability) -> bytes:
+def stability_plot(stability: Stability) -> Picture:
     names = list(stability.variables)[:MOST_VARIABLES]
     used = {part.variable for rule in stability.rules.values() for part in rule.conditions}
     with new_figure(6.4, 1.4 + 0.22 * len(names)) as figure:

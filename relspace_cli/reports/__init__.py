@@ -1,1 +1,0 @@
-"""Terminal tables, figures and result files."""

@@ -1,0 +1,122 @@
+"""Columns that mean the same in several tables about rules."""
+
+from relspace_cli.results.table import (
+    Table,
+    count,
+    log_p,
+    number,
+    p_value,
+    ratio,
+    share,
+    text,
+    with_interval,
+)
+
+ID = {"id": text("The rule's name: R for mined, W for written in the config.", "rule")}
+RULE = ID | {"text": text("The rule's conditions.", "conditions")}
+VARIABLE = {"variable": text("The variable.")}
+CONDITION = {"condition": text("The condition.")}
+PART = {"part": text("The rows used: `validation` or `replication`.")}
+SIZE = {
+    "size": count("The rows that meet the conditions.", "rows"),
+    "positives": count("The events among them.", "events"),
+    "subjects": count("The subjects that those rows belong to."),
+}
+UNKNOWN = {"unknown": count("The rows that only missing values keep out.")}
+PURITY = {"purity": share("The risk inside: `positives` over `size`.", "risk")}
+
+STATUS = {"status": text("`passed` if `p_adjusted` is at most 0.05, `failed`, or `not_evaluable`.")}
+_ROWS = {"rows": count("The rows compared.", "rows compared")}
+_RATIOS = {
+    **with_interval("lift", ratio("The risk inside over that of all the rows compared.")),
+    **with_interval(
+        "relative_risk", ratio("The risk inside over the risk outside.", "crude risk ratio")
+    ),
+    **with_interval(
+        "odds_ratio", ratio("The odds inside over the odds outside.", "crude odds ratio")
+    ),
+    **with_interval(
+        "within_cohort_risk",
+        ratio(
+            "Mantel and Haenszel's risk ratio, which differences between cohorts cannot inflate.",
+            "risk ratio",
+        ),
+    ),
+}
+_CHI2 = {
+    "chi2": number("Pearson's χ², with rows taken as independent."),
+    "chi2_clustered": number("`chi2` over the design effect."),
+}
+_P = {
+    "log10_p": log_p(
+        "The one-sided p within cohorts: exact, or by a jackknife over subjects if larger."
+    )
+}
+_ADJUSTED = {
+    "p_adjusted": p_value("The one-sided p after Holm's correction for the number of tests.")
+}
+_UNTESTABLE = {"untestable": text("Why there is no test.", "why there is no test")}
+_PAPERS = number(
+    "The 95% interval of the lift as the paper has it, against all rows as if they were a "
+    "separate, independent sample. For comparison only."
+)
+
+# A group of unseen rows against the others: as a test of a rule, and with all its workings.
+TEST = STATUS | _ROWS | SIZE | UNKNOWN | PURITY | _RATIOS | _CHI2 | _P | _ADJUSTED | _UNTESTABLE
+COMPARISON = {
+    **_ROWS,
+    **SIZE,
+    **PURITY,
+    **_RATIOS,
+    "log_risk": number("The natural logarithm of `within_cohort_risk`, for heterogeneity."),
+    "log_risk_error": number("The standard error of `log_risk`."),
+    **_CHI2,
+    "design_effect": number("How much the repeated rows of subjects inflate the variance."),
+    "degrees_of_freedom": number(
+        "One less than the effective number of subjects, when subjects repeat."
+    ),
+    **_P,
+    **_UNTESTABLE,
+    "vs_population_lift_low": _PAPERS,
+    "vs_population_lift_high": _PAPERS,
+    **with_interval("vs_population_odds_ratio", ratio("The odds ratio, likewise the paper's.")),
+    "vs_population_chi2": number("χ², likewise the paper's."),
+}
+FULL_TEST = {
+    **STATUS,
+    **COMPARISON,
+    **UNKNOWN,
+    **_ADJUSTED,
+    "log10_p_adjusted": log_p("`p_adjusted`, even where that is too small to write."),
+}
+
+# One term of a logistic model.
+TERM = {
+    "estimate": number("The term's log odds ratio. The intercept is the largest cohort's."),
+    "plain_error": number("The standard error if rows were independent, as in the paper."),
+    "standard_error": number("The larger of `plain_error` and the GEE's standard error."),
+    "degrees_of_freedom": number("For Student's t, when subjects repeat."),
+    "chi2": number("Wald's statistic."),
+    "log10_p": log_p("Wald's two-sided p."),
+    **with_interval("odds_ratio", ratio("The term's odds ratio, within cohorts.")),
+    "note": text("Why figures are absent. `reference` marks the group that others face."),
+}
+
+SIGNAL_FIGURE = (
+    "The highest risk at each minimum size, on the learning rows. There is a signal where the "
+    "real outcomes stand clear of the shuffled ones."
+)
+
+
+def signal_table(file: str) -> Table:
+    return Table(
+        file,
+        "The highest risk that a quick search finds on the learning rows, real against shuffled.",
+        {
+            "size": number("The minimum size of a rule, in rows."),
+            "real": share("The highest risk with the real outcomes."),
+            "shuffled_median": share("The median of the highest risks of up to 19 shuffles."),
+            "shuffled_max": share("The highest of them."),
+        },
+        lambda document: document["signal_intensity"],
+    )

@@ -1,0 +1,69 @@
+"""The tables of `mine-rules`."""
+
+from relspace_cli.results.table import Table, count, flag, number, p_value, ratio, share, text
+from relspace_cli.rules.columns import ID, PURITY, RULE, SIZE, UNKNOWN, signal_table
+
+RULES = Table(
+    "rules.csv",
+    "The rules found. The figures are from the rows that chose them, so they flatter.",
+    {
+        **RULE,
+        **SIZE,
+        **UNKNOWN,
+        **PURITY,
+        "lift": ratio("`purity` over the risk of all the learning rows."),
+        "z": number("By how many standard deviations `positives` exceeds its expectation."),
+        "p_search": p_value(
+            "How often the search does as well on shuffled outcomes. It allows for everything "
+            "that was tried.",
+            "p of search",
+        ),
+        "minimized": flag("It is in the small set of rules that covers the events."),
+    },
+    lambda document: document["rules"],
+    always=True,
+)
+
+SPLIT = Table(
+    "split.csv",
+    "Each row's part of the split.",
+    {
+        "row": number("The data row, counted from 1."),
+        "part": text("`learning`, `validation`, `replication` or `unused`."),
+    },
+)
+
+CERTIFICATES = Table(
+    "certificates.csv",
+    "What exact search proved about each rule, on the learning rows.",
+    {
+        **ID,
+        "optimal": flag("The proof is complete."),
+        "best": number("The rule's z or lift, on the rows still uncovered."),
+        "upper_bound": number("The most that any rule can reach there."),
+        "rows": count("The rows still uncovered when the rule was sought.", "rows left"),
+        "size": count("The rule's rows among them.", "rows taken"),
+        "positives": count("The events in those.", "events"),
+        "gap": share("1 − `best` / `upper_bound`: the rule is at most this far below the best."),
+    },
+    lambda document: (
+        {"id": rule["id"], **rule["certificate"]}
+        for rule in document["rules"]
+        if "certificate" in rule
+    ),
+)
+
+FRONTIER = Table(
+    "frontier.csv",
+    "The best lift at other minimum sizes, on the learning rows.",
+    {
+        "min_size": number("The minimum size of a rule, in rows."),
+        "lift": ratio("The best lift found.", "best lift"),
+        "size": count("The rows of the rule that has it.", "rows"),
+        "positives": SIZE["positives"],
+        "proved": flag("No rule of this size has a higher lift."),
+    },
+    lambda document: document.get("frontier", []),
+)
+
+TABLES = (RULES, SPLIT, CERTIFICATES, FRONTIER, signal_table("signal-intensity.csv"))

@@ -1,0 +1,102 @@
+"""`screen-variables`: from a study to a description of each variable."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, replace
+from functools import partial
+
+import numpy as np
+
+from relspace_cli.config.schema import Config
+from relspace_cli.errors import UserError
+from relspace_cli.render.numbers import counted
+from relspace_cli.results.result import Drawing, Result
+from relspace_cli.rules.mining.mining import prepare
+from relspace_cli.rules.sampling import capped
+from relspace_cli.rules.screening.screening import Variable, screen
+from relspace_cli.rules.screening.univariate import MOST_LEVELS
+from relspace_cli.rules.search.chance import SIGNAL_SHUFFLES, SignalPoint, Trial, check_chance
+from relspace_cli.rules.search.settings import check_both_classes
+from relspace_cli.rules.split import Split
+from relspace_cli.runtime.console import warn
+from relspace_cli.runtime.tasks import Interrupted, Runner
+from relspace_cli.stats import ALPHA
+from relspace_cli.stats.shuffling import OutcomeShuffler
+from relspace_cli.study.checks import check_variables
+from relspace_cli.study.columns import Column
+from relspace_cli.study.split import Part
+from relspace_cli.study.study import Study
+
+
+def analyse(study: Study, config: Config, runner: Runner) -> Result:
+    split = Split.of(study, config)
+    learning = split.part(Part.learning)
+    check_both_classes(learning.events)
+    refused = _refused(learning)
+    # A table by an identifier's values would list individuals.
+    identifiers = [name for name in refused if _distinct(learning.variables[name]) > MOST_LEVELS]
+    learning = _without(learning, identifiers)
+    if not learning.variables:
+        raise UserError("no column but identifiers is left to be a variable. Check data.exclude.")
+    signal, searched, figure = _signal(_without(learning, refused), config, runner)
+    screening = screen(learning, config.screen, config.seed, runner)
+    document = {
+        "verdict": _verdict(screening.variables),
+        **asdict(screening),
+        "refused": refused,
+        "signal_intensity": [asdict(point) for point in signal],
+        "signal_rows": searched,
+        **split.record(),
+    }
+    return Result(document, {"screening-signal-intensity": figure} if figure else {})
+
+
+def _verdict(variables: Sequence[Variable]) -> str:
+    beating = sum(variable.p_adjusted <= ALPHA for variable in variables)
+    leaking = sum(bool(variable.leaks) for variable in variables)
+    total = counted(len(variables), "variable")
+    verdict = f"Of {total}, {beating or 'none'} beat chance one at a time."
+    return f"{verdict} {leaking} may leak the outcome." if leaking else verdict
+
+
+def _refused(learning: Study) -> dict[str, str]:
+    """What `mine-rules` would stop at. Finding these is part of the job here, so go on."""
+    reasons = {}
+    for name, column in learning.variables.items():
+        try:
+            check_variables(replace(learning, variables={name: column}))
+        except UserError as error:
+            reasons[name] = str(error)
+    return reasons
+
+
+def _distinct(column: Column) -> int:
+    return len(np.unique(column.values))
+
+
+def _without(rows: Study, names: Collection[str]) -> Study:
+    kept = {name: column for name, column in rows.variables.items() if name not in names}
+    return replace(rows, variables=kept)
+
+
+def _signal(
+    learning: Study, config: Config, runner: Runner
+) -> tuple[list[SignalPoint], int, Drawing | None]:
+    """The points of the graph, the number of rows searched, and the figure."""
+    if not (config.screen.signal_intensity and learning.variables):
+        return [], 0, None
+    from relspace_cli.rules.mining.figures import signal_intensity
+
+    rows, settings = capped(learning, config.rules, config.seed)
+    if len(rows) < len(learning):
+        warn(f"The signal intensity graph uses a sample of subjects, with {len(rows):,} rows.")
+    try:
+        layout, search = prepare(rows, settings, config.seed)
+    except UserError as error:
+        warn(f"There is no signal intensity graph, because no search can run: {error}")
+        return [], 0, None
+    shuffler = OutcomeShuffler(rows.sample.subjects, rows.sample.cohorts)
+    trial = Trial(layout, rows.events, shuffler, search.objective, config.seed)
+    chance = check_chance(trial, SIGNAL_SHUFFLES, runner, lambda: False)
+    if not chance.complete:
+        raise Interrupted
+    return chance.signal, len(rows), partial(signal_intensity, chance.signal, search.objective)

@@ -1,0 +1,56 @@
+"""The outcome and the split, in words, for every analysis of rules."""
+
+from collections.abc import Iterator
+
+from relspace_cli.config.conditions import Condition
+from relspace_cli.render.numbers import counted, listed
+from relspace_cli.results.origin import within_cohorts
+from relspace_cli.results.result import Flow
+from relspace_cli.results.table import Document
+
+_PARTS = {
+    "learning": "Learning",
+    "validation": "Held out for validation",
+    "replication": "Other cohorts, for replication",
+}
+
+
+def part_text(part: Document) -> str:
+    """The rows, subjects and events of one part of the split."""
+    rows = counted(part["rows"], "row")
+    if part["subjects"] < part["rows"]:
+        rows += f" of {counted(part['subjects'], 'subject')}"
+    return f"{rows}, {counted(part['events'], 'event')} ({part['events'] / part['rows']:.1%})"
+
+
+def flow(document: Document) -> Flow:
+    parts = document["parts"]
+    twice = document["used_rows"] - sum(parts[part]["rows"] for part in _PARTS)
+    return Flow(
+        {"in replication cohorts, of subjects who are also in a learning cohort": twice},
+        [[(label, part_text(parts[x])) for x, label in _PARTS.items() if parts[x]["rows"]]],
+    )
+
+
+def split_methods(document: Document) -> Iterator[str]:
+    config, parts = document["config"], document["parts"]
+    outcome, positive = config["data"]["outcome"], config["data"]["positive"]
+    if positive:
+        event = positive if isinstance(positive, dict) else {"levels": positive}
+        yield f"The event was {Condition(variable=outcome, **event)}."
+    else:
+        yield f"The event was recorded in the column {outcome}."
+    if not parts["learning"]["rows"]:
+        return
+    learning = f"a learning set ({part_text(parts['learning'])})"
+    chosen = config["split"]["learn_cohort"]
+    subjects = f"The subjects of {listed(chosen)}" if chosen else "Subjects"
+    if parts["validation"]["rows"]:
+        yield (
+            f"{subjects} were split at random{within_cohorts(config)} into {learning} and a "
+            f"validation set ({part_text(parts['validation'])})."
+        )
+    else:
+        yield f"{subjects} formed {learning}, with no validation set."
+    if parts["replication"]["rows"]:
+        yield f"Other cohorts were kept for replication ({part_text(parts['replication'])})."

@@ -1,0 +1,110 @@
+"""`validate-rules`: from a study and its rules to verdicts and evidence."""
+
+from functools import partial
+
+import numpy as np
+
+from relspace_cli.config.schema import Config
+from relspace_cli.errors import UserError, config_key, quote, suggestion
+from relspace_cli.results.result import Drawing, Result
+from relspace_cli.results.table import Document
+from relspace_cli.rules.split import Split
+from relspace_cli.rules.validation.document import run_summary, validation_document
+from relspace_cli.rules.validation.evidence import Dossier, Material, gather_evidence
+from relspace_cli.rules.validation.evidence_document import evidence_document, optimality_document
+from relspace_cli.rules.validation.optimality import Optimality, check_optimality
+from relspace_cli.rules.validation.sources import mined_rules, written_rules
+from relspace_cli.rules.validation.verdicts import TestedRule, validate
+from relspace_cli.runtime.console import warn
+from relspace_cli.runtime.tasks import Runner
+from relspace_cli.study.columns import Column
+from relspace_cli.study.rule import Rule
+from relspace_cli.study.split import Part
+from relspace_cli.study.study import Study
+
+
+def analyse(study: Study, config: Config, runner: Runner, mined: Document | None = None) -> Result:
+    """`mined` is the document of `mine-rules`. Without it, the config's own rules are tested."""
+    settings = config.validation
+    split = Split.of(study, config, settings.prespecified)
+    material = _material(split, config)
+    rules = mined_rules(mined, split) if mined else written_rules(settings.rules, split.study)
+    _check_refit(settings.refit, rules, split)
+    tested = validate(rules, split.study, split.parts)
+    dossier = gather_evidence(tested, material, config, runner)
+    optimality = _other_ranges(split, rules, config, runner)
+
+    record = split.record()
+    learning = split.parts == Part.learning
+    cohorts = [name for name, rows in material.table.cohorts.items() if (rows & learning).any()]
+    document = {
+        **validation_document(tested),
+        "summary": run_summary(tested, cohorts, record["parts"], mined),
+        "evidence": evidence_document(dossier),
+        **optimality_document(optimality),
+        **record,
+    }
+    return Result(document, _figures(dossier, tested, optimality))
+
+
+def _material(split: Split, config: Config) -> Material:
+    """A confounder or a filter may be a column that `data.exclude` keeps out of the search."""
+    data, settings, study = config.data, config.validation, split.study
+    columns = study.variables | ({data.cohort: study.cohort} if data.cohort else {})
+    columns |= {name: study.aside[name] for name in config.covariates}
+
+    def column(name: str) -> Column:
+        if name not in columns:
+            choices = [*columns, *data.exclude]
+            raise UserError(
+                f"{quote(name)} is not among the variables. {suggestion(name, choices)}"
+            )
+        return columns[name]
+
+    with config_key("validate.confounders"):
+        confounders = [column(name) for name in settings.confounders]
+    within = None
+    if settings.within:
+        with config_key("validate.within"):
+            within = np.all([column(x.variable).meets(x) for x in settings.within], axis=0)
+            if not np.isin(split.parts[within], [Part.validation, Part.replication]).any():
+                raise UserError("no held-out row passes the filter. Widen it.")
+    return Material(study, split.parts, within, confounders)
+
+
+def _check_refit(name: str | None, rules: dict[str, Rule], split: Split) -> None:
+    variables = split.study.variables
+    if name is None:
+        return
+    if name not in variables:
+        raise UserError(
+            f"validate.refit: {quote(name)} is not a variable. {suggestion(name, variables)}"
+        )
+    if all(part.variable != name for rule in rules.values() for part in rule.conditions):
+        warn(f"validate.refit: no rule uses {quote(name)}, so nothing is refitted.")
+
+
+def _figures(
+    dossier: Dossier, tested: list[TestedRule], optimality: dict[str, Optimality]
+) -> dict[str, Drawing]:
+    if not dossier.detailed and not optimality:
+        return {}
+    from relspace_cli.rules.mining.figures import other_ranges
+    from relspace_cli.rules.validation.figures import evidence_figures
+
+    figures = evidence_figures(dossier, tested)
+    if optimality:  # the table covers every rule checked, and the figure the first
+        figures["optimality"] = partial(other_ranges, *next(iter(optimality.items())))
+    return figures
+
+
+def _other_ranges(
+    split: Split, rules: dict[str, Rule], config: Config, runner: Runner
+) -> dict[str, Optimality]:
+    """Ranges are compared on the learning rows, so that the held-out ones choose nothing."""
+    study = split.part(Part.validation if config.validation.prespecified else Part.learning)
+    checked = {
+        name: check_optimality(rules[name], study.variables, study.events, config.seed, runner)
+        for name in list(rules)[: config.validation.optimality]
+    }
+    return {name: result for name, result in checked.items() if result}

@@ -1,0 +1,3 @@
+data: {path: panel.csv, outcome: group, subject: person}
+antigens: {permutations: 19, resamples: 5}
+relational: {method: sorted-pairs, permutations: 19, folds: 3}
