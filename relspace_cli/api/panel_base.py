@@ -10,16 +10,15 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from relspace_cli.api import inputs
-from relspace_cli.config.panel import AntigensConfig, CutoffConfig, RelationalConfig
+from relspace_cli.config.panel import AntigensConfig, RelationalConfig
 from relspace_cli.errors import UserError
-from relspace_cli.panels.calls import BINARY_CUTOFF, Calling, is_binary
+from relspace_cli.panels.calls import Calling, is_binary
 from relspace_cli.panels.panel import Panel
 from relspace_cli.panels.pipeline import Recipe
-from relspace_cli.panels.settings import make_recipe
-from relspace_cli.runtime.console import warn
+from relspace_cli.panels.setup import Setup, make_setup
 from relspace_cli.study.study import Study
 from relspace_cli.tables.new_rows import check_scale
-from relspace_cli.tables.panel import MAX_GROUPS, antigen_readings
+from relspace_cli.tables.panel import MAX_GROUPS, Groups, antigen_readings
 
 Select = str | int | Sequence[str]
 Cutoff = Mapping[str, Any] | None
@@ -29,27 +28,45 @@ Codes = Mapping[str, Sequence[str]] | None
 class PanelEstimator(BaseEstimator):
     """Its parameters are keys of the config's `antigens` and `relational` sections."""
 
-    def _prepare(self, X: Any, y: Any) -> tuple[Panel, Recipe, np.ndarray]:
+    def _prepare(self, X: Any, y: Any, **roles: Any) -> tuple[Panel, Recipe, np.ndarray]:
         """The panel, what is settled before it is seen, and the classes."""
+        setup, classes = self._setup(X, y, **roles)
+        return setup.panel, setup.recipe, classes
+
+    def _setup(
+        self,
+        X: Any,
+        y: Any,
+        subjects: Any = None,
+        cohorts: Any = None,
+        clusters: Any = None,
+        covariates: Any = None,
+    ) -> tuple[Setup, np.ndarray]:
         given = {key: value for key, value in self.get_params().items() if value is not None}
         antigens = inputs.section(AntigensConfig, given)
-        relational = inputs.section(RelationalConfig, given)
         if antigens.cutoff.method == "controls":
             raise UserError("cutoff: controls are read from files. Give their cut-offs as values.")
         frame = inputs.learning_frame(self, X)
-        classes, groups = inputs.class_codes(self, y, frame)
+        classes, codes = inputs.class_codes(self, y, frame)
         if len(classes) > MAX_GROUPS:
             raise UserError(f"y has {len(classes):,} groups, and the limit is {MAX_GROUPS}.")
         # In the order of their names, as in the commands, which settles ties the same way.
-        readings = named_readings(frame, sorted(frame.columns))
-        matrix = np.column_stack(list(readings.values()))
-        panel = Panel.arrange(tuple(readings), tuple(map(str, classes)), matrix, groups)
-        if "cutoff" not in given and _scored(matrix):
-            warn("Every antigen is scored 0, 1 or 2, so 1 and 2 are positive. If not, set cutoff.")
-            cutoff = CutoffConfig(method="values", values=BINARY_CUTOFF)
-            antigens = antigens.model_copy(update={"cutoff": cutoff})
-        seed = inputs.seed_of(given.get("random_state", 0))
-        return panel, make_recipe(panel, antigens, relational, seed)[1], classes
+        study = Study.of({name: inputs.as_column(frame[name]) for name in sorted(frame.columns)})
+
+        def groups_of(rows: np.ndarray) -> Groups:
+            present, groups = np.unique(codes[rows], return_inverse=True)
+            return Groups.of(tuple(map(str, classes[present])), groups)
+
+        setup = make_setup(
+            inputs.with_design(study, frame, subjects, cohorts, clusters, covariates),
+            groups_of,
+            antigens,
+            inputs.section(RelationalConfig, given),
+            inputs.seed_of(given.get("random_state", 0)),
+            has_subjects=subjects is not None,
+            has_clusters=clusters is not None,
+        )
+        return setup, classes[np.unique(codes[setup.table_rows])]
 
     def _keep_calling(self, panel: Panel, calling: Calling, antigens: np.ndarray) -> None:
         self.antigens_ = [panel.antigens[i] for i in antigens]
@@ -68,11 +85,6 @@ class PanelEstimator(BaseEstimator):
         tags.input_tags.allow_nan = True
         tags.target_tags.required = True
         return tags
-
-
-def _scored(readings: np.ndarray) -> bool:
-    """A mixture needs more values than these, and a stray code would not be in every column."""
-    return bool(np.isin(readings, (0, 1, 2)).all() and (readings == 2).any(axis=0).all())
 
 
 def named_readings(frame: pd.DataFrame, names: Sequence[str]) -> dict[str, np.ndarray]:

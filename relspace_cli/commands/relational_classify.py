@@ -2,11 +2,12 @@
 
 from relspace_cli.commands.classifier_file import classifier_document
 from relspace_cli.commands.experiment import Experiment
-from relspace_cli.commands.panel_setup import prepare, require_groups
+from relspace_cli.commands.panel_setup import prepare
 from relspace_cli.panels.classification import evaluation_view, figures
 from relspace_cli.panels.classification import view as classification
 from relspace_cli.panels.classification.comparison import bayes_by_bins, compare
 from relspace_cli.panels.classification.running import evaluate
+from relspace_cli.panels.setup import require_groups
 
 
 def run(experiment: Experiment) -> None:

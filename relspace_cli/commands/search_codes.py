@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from relspace_cli.commands.classifier_file import classifier_document
 from relspace_cli.commands.experiment import Experiment
-from relspace_cli.commands.panel_setup import prepare, require_groups
+from relspace_cli.commands.panel_setup import prepare
 from relspace_cli.panels.classification import evaluation_view
 from relspace_cli.panels.classification.comparison import own_result
 from relspace_cli.panels.classification.running import evaluate
 from relspace_cli.panels.code_search import view as search
+from relspace_cli.panels.setup import require_groups
 from relspace_cli.runtime.console import note
 
 

@@ -1,10 +1,11 @@
 """`relspace select-antigens`."""
 
 from relspace_cli.commands.experiment import Experiment
-from relspace_cli.commands.panel_setup import prepare, require_groups
+from relspace_cli.commands.panel_setup import prepare
 from relspace_cli.panels.selection import figures as antigen_figures
 from relspace_cli.panels.selection import view as antigens
 from relspace_cli.panels.selection.selection import select_antigens
+from relspace_cli.panels.setup import require_groups
 
 
 def run(experiment: Experiment) -> None:

@@ -16,6 +16,12 @@ def is_binary(readings: np.ndarray) -> np.ndarray:
     return ((readings == 0) | (readings == 1) | np.isnan(readings)).all(axis=0)
 
 
+def mostly_positive(readings: np.ndarray) -> np.ndarray:
+    """Which antigens have few enough negative readings for logs to be taken."""
+    measured = (~np.isnan(readings)).sum(axis=0)
+    return (readings < 0).sum(axis=0) <= _MOST_NEGATIVES_TO_LOG * measured
+
+
 def control_cutoffs(controls: np.ndarray, sd: float, log: bool) -> np.ndarray:
     """The negative controls' mean plus `sd` standard deviations, for each antigen."""
     values = np.sort(np.log(controls) if log else controls, axis=0)  # sums then ignore row order
@@ -46,8 +52,7 @@ class CutoffRule:
         values = np.ascontiguousarray(readings[:, np.isnan(fixed)])
         logged = np.full(values.shape[1], bool(log))
         if log is None and quantile is None:
-            measured = (~np.isnan(values)).sum(axis=0)
-            logged = (values < 0).sum(axis=0) <= _MOST_NEGATIVES_TO_LOG * measured
+            logged = mostly_positive(values)
         with np.errstate(divide="ignore"):
             values[:, logged] = np.log(np.maximum(values[:, logged], 0))
         return cls(fixed, values, logged, quantile)

@@ -1,6 +1,8 @@
 """A study seen as a serology panel: clinical groups, and a reading of each antigen."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -17,11 +19,29 @@ _CALLS = {
     **dict.fromkeys(("pos", "positive", "+"), 1.0),
     **dict.fromkeys(("neg", "negative", "-"), 0.0),
 }
+_CONTROL_NAMES = ("control", "controls", "ctrl", "healthy", "none", "uninfected", "unexposed")
 
 
-def clinical_groups(
-    outcome: Column, data: DataConfig, rows: np.ndarray
-) -> tuple[tuple[str, ...], np.ndarray]:
+@dataclass(frozen=True, eq=False)
+class Groups:
+    names: tuple[str, ...]
+    codes: np.ndarray  # each row's
+    positive: int  # of two groups, the cases
+
+    @classmethod
+    def of(cls, names: tuple[str, ...], codes: np.ndarray, cases: Collection[str] = ()) -> Self:
+        """Unless `cases` or the names say which group holds the cases, it is the smaller."""
+        if len(names) != 2:
+            return cls(names, codes, 0)
+
+        def likeness(group: int) -> tuple[bool, float, bool, int]:
+            name, size = names[group].casefold(), int(np.count_nonzero(codes == group))
+            return names[group] in cases, _CALLS.get(name, 0.5), name not in _CONTROL_NAMES, -size
+
+        return cls(names, codes, max((0, 1), key=likeness))
+
+
+def clinical_groups(outcome: Column, data: DataConfig, rows: np.ndarray) -> Groups:
     """The groups that these rows have, in alphabetical order, and each row's."""
     if isinstance(data.positive, Range):
         with config_key("data.positive"):
@@ -35,7 +55,12 @@ def clinical_groups(
             f"{MAX_GROUPS}. Name the column of clinical groups, or merge some under data.groups."
         )
     position = {name: i for i, name in enumerate(present)}
-    return tuple(present), np.array([position.get(name, -1) for name in names])[codes]
+    groups = np.array([position.get(name, -1) for name in names])[codes]
+    cases = []
+    if isinstance(data.positive, tuple):
+        places = (outcome.find(level) for level in data.positive)
+        cases = [*data.positive, *(names[place] for place in places if place is not None)]
+    return Groups.of(tuple(present), groups, cases)
 
 
 def _merged_levels(outcome: Column, data: DataConfig) -> list[str]:
