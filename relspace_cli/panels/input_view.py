@@ -33,6 +33,15 @@ def input_methods(document: Document) -> Iterator[str]:
         yield f"Missing readings (n = {missing['readings']:,}) took their antigen's commoner call."
 
 
+def selection_text(select: str | int | list[str]) -> str:
+    """`antigens.select`, in words."""
+    if isinstance(select, list):
+        return f"{counted(len(select), 'antigen')} named beforehand"
+    if isinstance(select, int):
+        return f"the {counted(select, 'antigen')} of highest Σ*"
+    return "the antigens above Otsu's threshold on Σ*"
+
+
 def _panel_text(panel: Document) -> str:
     return (
         f"{counted(panel['rows'], 'sample')} from {counted(panel['subjects'], 'subject')}, "

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from relspace_cli.config.panel import AntigensConfig, CutoffConfig, RelationalConfig
+from relspace_cli.config.schema import Config
 from relspace_cli.errors import UserError, listing, quote
 from relspace_cli.panels.calls import BINARY_CUTOFF, is_binary
 from relspace_cli.panels.panel import Panel, cross_count
@@ -14,9 +16,9 @@ from relspace_cli.panels.pipeline import Recipe
 from relspace_cli.panels.resampling import Design
 from relspace_cli.panels.selection.antigens import Choice
 from relspace_cli.panels.settings import make_recipe
-from relspace_cli.runtime.console import warn
+from relspace_cli.runtime.console import note, warn
 from relspace_cli.study.study import Study
-from relspace_cli.tables.panel import Groups, antigen_readings
+from relspace_cli.tables.panel import Groups, antigen_readings, clinical_groups
 from relspace_cli.tables.panel_controls import Controls
 
 
@@ -27,6 +29,33 @@ class Setup:
     select: Choice
     recipe: Recipe
     facts: dict[str, Any]  # the `input` part of each JSON result
+
+
+def study_setup(study: Study, config: Config, controls: Controls | None = None) -> Setup:
+    if config.data.weight:
+        raise UserError(
+            "data.weight: the panel commands weigh all samples alike. Remove the key, and list "
+            "that column under data.exclude."
+        )
+    if controls and controls.in_study:
+        note(f"{controls.rows.sum():,} control rows set the cut-offs, and are not analysed.")
+    setup = make_setup(
+        study,
+        partial(clinical_groups, study.outcome.column, config.data),
+        config.antigens,
+        config.relational,
+        config.seed,
+        has_subjects=bool(config.data.subject),
+        has_clusters=bool(config.data.cluster),
+        controls=controls,
+    )
+    facts, raw = setup.facts, setup.facts["raw_antigens"]
+    note(
+        f"{facts['rows']:,} rows of {facts['subjects']:,} subjects, {len(facts['groups'])} groups, "
+        f"{facts['antigens']:,} antigens"
+        + (f" ({raw:,} with cut-offs by {facts['cutoff_method']})" if raw else "")
+    )
+    return setup
 
 
 def make_setup(

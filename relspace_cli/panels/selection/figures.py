@@ -11,19 +11,10 @@ from relspace_cli.panels.selection.projections import project
 from relspace_cli.panels.selection.selection import Selection
 from relspace_cli.render.figures import COLOURS, GREY, PALE, label, new_figure, png_bytes
 from relspace_cli.render.numbers import percent
+from relspace_cli.render.pictures import Picture
 from relspace_cli.stats import ALPHA
 
 MAX_NAMED = 40
-
-
-def figures(selection: Selection) -> dict[str, bytes]:
-    return {
-        "heat-map.png": _heat_map(selection),
-        "group-means.png": _group_means(selection),
-        "sigma-star.png": _sigma_star(selection),
-        "binomial-interval.png": _binomial_interval(selection),
-        "projections.png": _projections(selection),
-    }
 
 
 def _leading(selection: Selection) -> tuple[np.ndarray, float, str]:
@@ -40,7 +31,7 @@ def _name_rows(axes: Axes, selection: Selection, shown: np.ndarray) -> None:
     axes.set_ylim(len(shown) - 0.5, -0.5)
 
 
-def _heat_map(selection: Selection) -> bytes:
+def _heat_map(selection: Selection) -> Picture:
     panel, sizes = selection.panel, selection.screening.sizes
     shown, height, cut = _leading(selection)
     cells = np.where(np.isnan(panel.readings[:, shown]), 2, selection.calls[:, shown])
@@ -65,7 +56,7 @@ def _heat_map(selection: Selection) -> bytes:
         return png_bytes(figure)
 
 
-def _group_means(selection: Selection) -> bytes:
+def _group_means(selection: Selection) -> Picture:
     shown, height, cut = _leading(selection)
     means, rows = selection.screening.means[:, shown], np.arange(len(shown))
     with new_figure(6.4, height) as figure:
@@ -81,7 +72,7 @@ def _group_means(selection: Selection) -> bytes:
         return png_bytes(figure)
 
 
-def _sigma_star(selection: Selection) -> bytes:
+def _sigma_star(selection: Selection) -> Picture:
     screening = selection.screening
     ranking, (_, height, cut) = screening.ranking, _leading(selection)
     ranks, scores = np.arange(len(ranking)), screening.scores[ranking]
@@ -107,7 +98,7 @@ def _sigma_star(selection: Selection) -> bytes:
         return png_bytes(figure)
 
 
-def _binomial_interval(selection: Selection) -> bytes:
+def _binomial_interval(selection: Selection) -> Picture:
     panel, antigen = selection.panel, selection.screening.selected[0]
     group = max(range(panel.group_count), key=lambda g: selection.significance(g, antigen))
     binomial = selection.binomials[group][antigen]
@@ -133,7 +124,7 @@ def _binomial_interval(selection: Selection) -> bytes:
         return png_bytes(figure)
 
 
-def _projections(selection: Selection) -> bytes:
+def _projections(selection: Selection) -> Picture:
     panel = selection.panel
     titles = {
         "Principal component": "PCA",
@@ -157,3 +148,12 @@ def _histograms(axes: Axes, values: np.ndarray, groups: np.ndarray) -> None:
         counts = np.histogram(values[groups == group].round(9), edges)[0]
         axes.stairs(counts / counts.sum(), edges, color=group_style(group)["color"], linewidth=1.5)
     axes.set_ylabel("Share of the group's rows")
+
+
+FIGURES = {
+    "heat-map": _heat_map,
+    "group-means": _group_means,
+    "sigma-star": _sigma_star,
+    "binomial-interval": _binomial_interval,
+    "projections": _projections,
+}
