@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from relspace_cli.stats.dependence import Dependence
 from relspace_cli.study.columns import Column
 
 
@@ -48,6 +49,14 @@ class Design:
     def strata(self) -> np.ndarray:
         """What comparisons stay within, numbered from 0: the matched sets, or else the cohorts."""
         return renumbered(self.cohort.codes if self.matched is None else self.matched)
+
+    @cached_property
+    def dependence(self) -> Dependence:
+        """Matched sets are strata, so their rows count as independent within them."""
+        subjects = renumbered(self.subjects)
+        clusters = renumbered(self.clusters) if self.matched is None else np.arange(len(subjects))
+        periods = None if self.periods is None else renumbered(self.periods)
+        return Dependence(self.strata, subjects, clusters, periods)
 
     @cached_property
     def cluster_count(self) -> int:

@@ -1,0 +1,1 @@
+"""The default objective: a penalised likelihood ratio, and rules that add to each other."""

@@ -1,0 +1,140 @@
+"""Improving a box one condition at a time, each step exact given the other conditions."""
+
+import numpy as np
+
+from relspace_cli.rules.likelihood.kernels.conditions import (
+    TIE,
+    best_levels,
+    best_range,
+    unpenalised,
+)
+from relspace_cli.rules.likelihood.kernels.inputs import Binned, Target, Workspace
+from relspace_cli.rules.likelihood.kernels.selecting import select, size_if_too_few, sum_bins
+from relspace_cli.rules.likelihood.kernels.sums import VARIANCE, add_sums, clear
+from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY, HIGH, LOW, copy
+from relspace_cli.runtime.compiling import kernel, step
+
+
+@kernel
+def survey(
+    binned: Binned, target: Target, work: Workspace, boxes: np.ndarray, scores: np.ndarray
+) -> None:
+    """Put the best single condition of each axis in its own box, which starts empty."""
+    count = select(binned, target, work, boxes[0])
+    for axis in range(len(binned.axes)):
+        scores[axis] = _try_axes(
+            binned, target, work, boxes[axis], (axis, axis + 1, count, True), -np.inf
+        )
+        if scores[axis] > -np.inf:
+            copy(work.choice, boxes[axis, 0])
+
+
+@kernel
+def extend(
+    binned: Binned, target: Target, work: Workspace, boxes: np.ndarray, scores: np.ndarray
+) -> None:
+    """Add the best one-sided second condition to each box, whether or not it pays."""
+    for i in range(len(boxes)):
+        count = select(binned, target, work, boxes[i])
+        scope = (0, len(binned.axes), count, False)
+        scores[i] = _try_axes(binned, target, work, boxes[i], scope, -np.inf)
+        scores[i] -= _penalties(binned, target, boxes[i])
+        if scores[i] > -np.inf:
+            copy(work.choice, boxes[i, 1])
+
+
+@kernel
+def climb(binned: Binned, target: Target, work: Workspace, box: np.ndarray) -> float:
+    """Refill the slots in turn until none of them helps, and return the box's score."""
+    now, slot, settled, empty_tried = -np.inf, 0, 0, False
+    while settled < len(box):
+        empty = box[slot, AXIS] == EMPTY
+        settled += 1
+        if not (empty and empty_tried):
+            empty_tried |= empty
+            score = _refill(binned, target, work, box, slot, now)
+            if score > now:
+                now, settled, empty_tried = score, 1, box[slot, AXIS] == EMPTY
+        slot = (slot + 1) % len(box)
+    return now
+
+
+@step
+def _refill(
+    binned: Binned, target: Target, work: Workspace, box: np.ndarray, slot: int, now: float
+) -> float:
+    """Give a slot its best filling, which may be no condition, if that beats `now`."""
+    own = box[slot, AXIS]
+    box[slot, AXIS] = EMPTY
+    count = select(binned, target, work, box)
+    paid = _penalties(binned, target, box)
+    clear(work.group, 1)
+    for i in range(count):
+        add_sums(work.group, 0, work.row_sums, i)
+    without = unpenalised(target, work.group[0], work.compared[0], target.min_size)
+    floor = max(now + paid, without)
+    found = _try_axes(binned, target, work, box, (0, len(binned.axes), count, True), floor)
+    if found > floor:
+        copy(work.choice, box[slot])
+        return found - paid
+    if without - paid > now + TIE:
+        return without - paid
+    box[slot, AXIS] = own
+    return now
+
+
+@kernel
+def _try_axes(
+    binned: Binned, target: Target, work: Workspace, box: np.ndarray, scope: tuple, floor: float
+) -> float:
+    """The best score above `floor` of one more condition on the rows selected, or `floor`.
+
+    `scope` is the first axis, the one after the last, the number of rows selected, and whether
+    a range may have two bounds. The box's own penalties are left out.
+    """
+    first, stop, count, two_sided = scope
+    min_size = target.min_size
+    while True:
+        best = floor
+        for axis in range(first, stop if count >= min_size else first):
+            about = binned.axes[axis]
+            if _uses(binned, box, about.variable):
+                continue
+            sum_bins(binned, work, axis, count)
+            if work.compared_on_axis[0, VARIANCE] <= 0:
+                continue
+            if about.nominal:
+                best = best_levels(target, work, axis, about.bins, best, min_size)
+            else:
+                best = best_range(target, work, axis, about, best, (min_size, two_sided))
+        if best == floor or target.min_subjects <= 1:
+            return best
+        # Subjects do not add up along an axis. If the choice has too few, ask for more rows.
+        size = size_if_too_few(binned, work, work.choice, count, target.min_subjects)
+        if not size:
+            return best
+        min_size = max(size, min_size) * 5 // 4 + 1
+
+
+@step
+def _uses(binned: Binned, box: np.ndarray, variable: int) -> bool:
+    used = False
+    for slot in range(len(box)):
+        used |= box[slot, AXIS] != EMPTY and binned.axes[box[slot, AXIS]].variable == variable
+    return used
+
+
+@step
+def _penalties(binned: Binned, target: Target, box: np.ndarray) -> float:
+    total = 0.0
+    for condition in box:
+        if condition[AXIS] == EMPTY:
+            continue
+        about, shape = binned.axes[condition[AXIS]], 0
+        if about.nominal:
+            for level in condition[1:]:
+                shape += level != EMPTY
+        else:
+            shape = (condition[LOW] > 0) + (condition[HIGH] < about.bins)
+        total += target.penalty[condition[AXIS], shape]
+    return total

@@ -1,0 +1,77 @@
+"""The penalised likelihood ratio of a box, given the residuals of what is already known."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from relspace_cli.rules.likelihood.kernels.sums import EVENTS, ROWS, likelihood_ratios
+from relspace_cli.rules.likelihood.space import Space
+from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY
+from relspace_cli.stats.working import Residuals
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What a rule must meet, whatever its score."""
+
+    min_size: int
+    max_variables: int
+    min_subjects: int = 1
+    min_risk: float = 0.0  # `min_lift` times the prevalence, or 0 for no floor
+    required: tuple[int, ...] = ()  # values of `Space.variables`
+
+
+@dataclass(frozen=True, eq=False)
+class Likelihood:
+    """A box scores its likelihood ratio against the other rows in which its variables are
+    measured, less a penalty for each condition. Boxes are on the positions of the axes."""
+
+    space: Space
+    limits: Limits
+    residuals: Residuals
+    design_effects: np.ndarray  # [axis]
+    copies: np.ndarray | None = None  # of each row, in a bootstrap sample
+
+    @classmethod
+    def of(cls, space: Space, limits: Limits, residuals: Residuals) -> "Likelihood":
+        dependence, effects = space.study.design.dependence, np.ones(len(space.axes))
+        if dependence:
+            effects += space.loadings @ dependence.covariances(residuals)
+        return cls(space, limits, residuals, effects)
+
+    @cached_property
+    def penalty(self) -> np.ndarray:
+        """[axis, bounds or levels]. Where rows depend on each other, noise scores more by the
+        design effect, and so a condition pays more by the same factor."""
+        return self.space.choices * self.design_effects[:, None]
+
+    @cached_property
+    def sums(self) -> np.ndarray:
+        """[row, SUMS]."""
+        excess, variance = self.residuals.excess, self.residuals.variance
+        sums = np.column_stack([excess, variance, np.ones(len(excess)), self.space.study.events])
+        return sums if self.copies is None else sums * self.copies[:, None]
+
+    def ratios(self, groups: np.ndarray, compared: np.ndarray) -> np.ndarray:
+        """Likelihood ratios from sums, or -inf for a group that is too small or not the higher."""
+        ratios = likelihood_ratios(groups, compared, self.residuals.skew)
+        sizes = groups[:, ROWS]
+        rich = groups[:, EVENTS] >= self.limits.min_risk * sizes
+        return np.where((sizes >= self.limits.min_size) & rich & (ratios > 0), ratios, -np.inf)
+
+    def paid(self, box: np.ndarray) -> float:
+        conditions = box[box[:, AXIS] != EMPTY]
+        return float(sum(self.penalty[x[AXIS], self.space.shape(x)] for x in conditions))
+
+    def score(self, box: np.ndarray) -> float:
+        """-inf if the box breaks a limit."""
+        space, limits = self.space, self.limits
+        inside = space.inside(box)
+        variables = space.binned.axes["variable"][box[box[:, AXIS] != EMPTY, AXIS]]
+        if not set(limits.required) <= set(variables.tolist()):
+            return -np.inf
+        if np.count_nonzero(np.bincount(space.binned.subject[inside])) < limits.min_subjects:
+            return -np.inf
+        (ratio,) = self.ratios((inside @ self.sums)[None], space.compared(box) @ self.sums)
+        return float(ratio) - self.paid(box)

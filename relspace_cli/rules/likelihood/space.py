@@ -1,0 +1,135 @@
+"""The rules that a search may try on a study, and how many choices each condition had."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from relspace_cli.rules.likelihood.kernels.inputs import AXIS_FIELDS, MOST_BINS, Binned
+from relspace_cli.rules.search.axes import Axis
+from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY, HIGH, LOW
+from relspace_cli.study.design import renumbered
+from relspace_cli.study.study import Study
+
+# The quantiles at which a long axis is first cut. Small rules sit in the tails.
+_TAIL = np.array([0.5, 1, 2, 3.5, 5, 7.5, 10]) / 100
+QUANTILES = np.r_[_TAIL, np.linspace(0.14, 0.86, MOST_BINS - 1 - 2 * len(_TAIL)), 1 - _TAIL[::-1]]
+
+# Neighbouring cuts select nearly the same rows, so any number of them counts as this many.
+DISTINCT_CUTS = 8
+DISTINCT_SECOND_BOUNDS = 8
+
+
+class Space:
+    """The axes of a study, in bins. Nothing here depends on the outcome's link to them."""
+
+    def __init__(self, study: Study, axes: Sequence[Axis], max_levels: int) -> None:
+        self.study, self.axes, self.max_levels = study, axes, max_levels
+        self.variables = {
+            name: i for i, name in enumerate(dict.fromkeys(x.column.name for x in axes))
+        }
+        self.cuts = [_bin_edges(axis) for axis in axes]
+        records = np.zeros(len(axes), AXIS_FIELDS)
+        bins = np.empty((len(axes), len(study)), dtype=np.uint16)
+        for i, (axis, cuts) in enumerate(zip(axes, self.cuts, strict=True)):
+            bins[i] = np.repeat(np.arange(len(cuts)), np.diff(cuts, append=cuts[-1] + 1))[
+                axis.position
+            ]
+            if not axis.nominal:
+                records["opens"][i, : len(cuts)] = axis.opens[cuts]
+                records["closes"][i, : len(cuts)] = axis.closes[cuts]
+        records["variable"] = [self.variables[axis.column.name] for axis in axes]
+        records["nominal"] = [axis.nominal for axis in axes]
+        records["bins"] = [len(cuts) - 1 for cuts in self.cuts]
+        gappy = bins.max(axis=1) == records["bins"]
+        records["gap"] = np.where(gappy, np.cumsum(gappy) - 1, EMPTY)
+        pattern, measured = _patterns(bins[gappy] < records["bins"][gappy, None])
+        subjects = renumbered(study.subjects).astype(np.int32)
+        self.binned = Binned(records, bins, pattern, measured, subjects)
+
+    @cached_property
+    def choices(self) -> np.ndarray:
+        """[axis, bounds or levels]: twice the log of the number of such conditions, times the
+        number of variables. Noise reaches about this likelihood ratio at its best."""
+        shapes = range(1 + max(2, self.max_levels))
+        counts = [[_conditions(axis, shape) for shape in shapes] for axis in self.axes]
+        return 2 * np.log(len(self.variables) * np.array(counts, dtype=float))
+
+    @cached_property
+    def loadings(self) -> np.ndarray:
+        """[axis, kind of dependence]: see `Dependence.loadings`."""
+        variance, about = self.study.baseline.residuals.variance, self.binned.axes
+        return np.array(
+            [
+                self.study.design.dependence.loadings(bins * 1.0, variance * (bins < count))
+                for bins, count in zip(self.binned.bin, about["bins"], strict=True)
+            ]
+        )
+
+    @cached_property
+    def medians(self) -> np.ndarray:
+        """For each axis, the cut that halves its rows; on a nominal one, the commonest level."""
+        medians = []
+        for axis, bins, cuts in zip(self.axes, self.binned.bin, self.cuts, strict=True):
+            counts = np.bincount(bins, minlength=len(cuts))[:-1]
+            below = np.cumsum(counts)
+            halving = 1 + abs(2 * below[:-1] - below[-1]).argmin()
+            medians.append(counts.argmax() if axis.nominal else halving)
+        return np.array(medians)
+
+    def unbinned(self, box: np.ndarray) -> np.ndarray:
+        """The conditions of a box of bins, on the positions of the axes."""
+        box = box[box[:, AXIS] != EMPTY]
+        for condition in box:
+            if not self.axes[condition[AXIS]].nominal:
+                condition[[LOW, HIGH]] = self.cuts[condition[AXIS]][condition[[LOW, HIGH]]]
+        return box
+
+    def inside(self, box: np.ndarray) -> np.ndarray:
+        """The rows that meet a box on the positions of the axes."""
+        rows = np.ones(len(self.study), dtype=bool)
+        for condition in box[box[:, AXIS] != EMPTY]:
+            rows &= self.axes[condition[AXIS]].rows_of(condition)
+        return rows
+
+    def compared(self, box: np.ndarray) -> np.ndarray:
+        """The rows in which all of a box's variables are measured."""
+        gaps = self.binned.axes["gap"][box[box[:, AXIS] != EMPTY, AXIS]]
+        return self.binned.measured[gaps[gaps != EMPTY]].all(axis=0)[self.binned.pattern]
+
+    def shape(self, condition: np.ndarray) -> int:
+        """The number of bounds or levels in a condition on the positions of its axis."""
+        axis = self.axes[condition[AXIS]]
+        if axis.nominal:
+            return int((condition[1:] != EMPTY).sum())
+        return int(condition[LOW] > 0) + int(condition[HIGH] < axis.positions)
+
+
+def _bin_edges(axis: Axis) -> np.ndarray:
+    """All the cuts of a short axis, else the two ends and those nearest to `QUANTILES`."""
+    if axis.nominal or axis.positions <= MOST_BINS:
+        return np.arange(axis.positions + 1)
+    below = np.cumsum(np.bincount(axis.position, minlength=axis.positions + 1)[:-1])
+    midpoints = (below[:-2] + below[1:-1]) / 2
+    return np.unique(
+        np.r_[0, 1 + np.searchsorted(midpoints, QUANTILES * below[-1]), axis.positions]
+    )
+
+
+def _patterns(measured: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From [gap, row]: each row's pattern of missing values, and [gap, pattern]."""
+    if not len(measured):
+        return np.zeros(measured.shape[1], dtype=np.int32), np.ones((0, 1), dtype=bool)
+    packed = np.ascontiguousarray(np.packbits(measured, axis=0).T)
+    keys = packed.view(f"V{packed.shape[1]}")[:, 0]
+    _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
+    return pattern.astype(np.int32), np.ascontiguousarray(measured[:, first])
+
+
+def _conditions(axis: Axis, shape: int) -> int:
+    if axis.nominal:
+        return max(axis.positions, math.comb(axis.positions, shape))
+    cuts = axis.positions - 1
+    one_sided = 2 * min(cuts, DISTINCT_CUTS)
+    return one_sided if shape < 2 else one_sided * min(cuts, DISTINCT_SECOND_BOUNDS)
