@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from numbers import Integral
-from pathlib import Path
 from typing import Any
 
 import joblib
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
@@ -21,8 +19,8 @@ from relspace_cli.errors import UserError, listing, quote
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.columns import Column
 from relspace_cli.study.study import Study
-from relspace_cli.tables.cells import Cells, TextTable
 from relspace_cli.tables.designs import make_design
+from relspace_cli.tables.frames import frame_table
 from relspace_cli.tables.inference import ColumnReader
 
 
@@ -62,28 +60,42 @@ def feature_names(estimator: BaseEstimator) -> list[str]:
     return [f"x{i}" for i in range(estimator.n_features_in_)]
 
 
+def as_columns(frame: pd.DataFrame, kinds: Mapping[str, str | None]) -> dict[str, Column]:
+    """The named columns, typed as a file's would be unless a kind or their dtype says otherwise.
+
+    Columns of text are read together, since they settle each other's decimal mark.
+    """
+    dtypes = frame.dtypes.to_dict()
+    plain = {
+        name
+        for name, kind in kinds.items()
+        if kind in (None, "numeric") and dtypes[name] in (np.float64, np.int64)
+    }
+    reader = ColumnReader(frame_table(frame[[name for name in kinds if name not in plain]]))
+
+    def typed(name: str, kind: str | None) -> Column:
+        if name in plain:
+            return _numbers(frame[name])
+        if kind == "numeric":
+            return reader.numeric(name)
+        if name in reader.table.codebook.orders:
+            return reader.infer(name)
+        levels = kind or isinstance(dtypes[name], pd.CategoricalDtype)
+        return reader.nominal(name) if levels else reader.infer(name)
+
+    return {name: typed(name, kind) for name, kind in kinds.items()}
+
+
 def as_column(series: pd.Series, kind: str | None = None) -> Column:
-    """Typed as a file's column would be, unless `kind` or a categorical dtype says otherwise."""
-    name, dtype = str(series.name), series.dtype
-    if kind in (None, "numeric") and dtype in (np.float64, np.int64):
-        values = series.to_numpy(float) + 0.0
-        if np.isinf(values).any():
-            raise UserError(f"column {quote(name)} holds inf. Use a number, or NaN for missing.")
-        return Column(name, "numeric", values)
-    reader = ColumnReader(TextTable(Path("X"), {name: _cells(series)}, len(series)))
-    if kind == "numeric":
-        return reader.numeric(name)
-    if not isinstance(dtype, pd.CategoricalDtype):
-        return reader.nominal(name) if kind else reader.infer(name)
-    if dtype.ordered:
-        order = _cells(dtype.categories.to_series())
-        return reader.ordered(name, [order.text(i) for i in range(len(dtype.categories))])
-    return reader.nominal(name)
+    name = str(series.name)
+    return as_columns(series.to_frame(name), {name: kind})[name]
 
 
-def _cells(series: pd.Series) -> Cells:
-    plain = series.astype("string") if series.dtype == object else series
-    return Cells.of(pa.table({"values": pa.array(plain, from_pandas=True)})["values"])
+def _numbers(series: pd.Series) -> Column:
+    values = series.to_numpy(float) + 0.0
+    if np.isinf(values).any():
+        raise UserError(f"column {quote(series.name)} holds inf. Use a number, or NaN for missing.")
+    return Column(str(series.name), "numeric", values)
 
 
 def class_codes(estimator: BaseEstimator, y: Any, X: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

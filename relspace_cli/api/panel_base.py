@@ -88,5 +88,5 @@ class PanelEstimator(BaseEstimator):
 
 
 def named_readings(frame: pd.DataFrame, names: Sequence[str]) -> dict[str, np.ndarray]:
-    study = Study.of({name: inputs.as_column(frame[name]) for name in names})
+    study = Study.of(inputs.as_columns(frame, dict.fromkeys(names)))
     return antigen_readings(study, study.used, ())

@@ -187,10 +187,8 @@ class RuleMiner(ClassifierMixin, TransformerMixin, BaseEstimator):
                 raise UserError(
                     f"categorical: X has no column {quote(name)}. {suggestion(name, frame.columns)}"
                 )
-        variables = {
-            name: inputs.as_column(frame[name], "nominal" if name in coded else None)
-            for name in sorted(frame.columns)
-        }
+        kinds = {name: "nominal" if name in coded else None for name in sorted(frame.columns)}
+        variables = inputs.as_columns(frame, kinds)
         study = Study.of(variables, Binary.of(events))
         design = study.design
         if subjects is not None:
@@ -202,10 +200,8 @@ class RuleMiner(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def _inside(self, X: Any, rules: Sequence[MinedRule]) -> np.ndarray:
         frame = inputs.new_frame(self, X, self._learned)
-        variables = {
-            name: like_learned(inputs.as_column(frame[name], before.kind), before)
-            for name, before in self._learned.items()
-        }
+        new = inputs.as_columns(frame, {name: x.kind for name, x in self._learned.items()})
+        variables = {name: like_learned(new[name], x) for name, x in self._learned.items()}
         return apply_rules([mined.rule for mined in rules], variables, len(frame)).inside
 
     def __sklearn_tags__(self) -> Tags:

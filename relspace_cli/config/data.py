@@ -1,11 +1,52 @@
 """The `data` and `split` sections: which table, what its columns mean, who is held out."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from relspace_cli.config.base import Names, Section, expecting
 from relspace_cli.config.conditions import Condition, Range
+from relspace_cli.errors import quote
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError(f"{quote(name)} is no encoding. Write one such as cp1250.") from None
+    return name
+
+
+def _one_character(text: str) -> str:
+    mark = {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
+    if len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0':
+        raise ValueError(f"{quote(text)} is not allowed. Write one character in quotes, or tab.")
+    return mark
+
+
+class LongConfig(Section):
+    sample: Names = Field(
+        min_length=1, description="The column, or columns, that say which sample a row is of."
+    )
+    antigen: Names = Field(
+        min_length=1,
+        description="The column that names the antigen. Several, such as isotype and protein, "
+        "are joined with a space.",
+    )
+    reading: str = Field(description="The column of readings or calls.")
+    replicates: Literal["refuse", "mean"] = Field(
+        "refuse", description="What to do with several readings of one antigen in one sample."
+    )
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (*self.sample, *self.antigen, self.reading)
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        if len(set(self.columns)) < len(self.columns):
+            raise ValueError("sample, antigen and reading must name different columns.")
+        return self
 
 
 class DataConfig(Section):
@@ -61,7 +102,14 @@ class DataConfig(Section):
     matched: str | None = Field(None, description="The matched sets of a case-control study.")
     allow: Names = Field((), description="Variables that look like a leak and are not.")
     labels: dict[str, str] = Field(
-        default_factory=dict, description="What to call each column in figures and the report."
+        default_factory=dict,
+        description="What to call each column in figures and the report. By default, the "
+        "variable labels of a Stata, SPSS or SAS file.",
+    )
+    long: LongConfig | None = Field(
+        None,
+        description="For a panel with one reading a row. The antigens are then the values of one "
+        "column, and rows in results are the samples, in the order of the file.",
     )
     where: tuple[Condition, ...] = Field(
         (), description="Conditions that a row must all meet to be used."
@@ -83,6 +131,20 @@ class DataConfig(Section):
     )
     sheet: str | None = Field(
         None, description="The sheet of a workbook. By default, the first that holds a table."
+    )
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = Field(
+        None,
+        description="The encoding of the file's text, such as cp1250. Without it, UTF-8, UTF-16 "
+        "and Windows-1252 are told apart.",
+    )
+    delimiter: Annotated[str, AfterValidator(_one_character)] | None = Field(
+        None, description="What separates the cells of a text file, such as ';' or tab."
+    )
+    header_row: int | None = Field(
+        None,
+        ge=1,
+        le=10_000,
+        description="The line of a text file, or the row of a sheet, that names the columns.",
     )
     decimal: Annotated[Literal[".", ","] | None, expecting("'.' or ',', with the quotes")] = Field(
         None, description="The decimal mark, for a table that leaves it open, as 1,234 does."
@@ -107,6 +169,11 @@ class DataConfig(Section):
         return self
 
     @property
+    def layout(self) -> dict[str, Any]:
+        """The keys that say where in its file the table is, and how it is written."""
+        return self.model_dump(include={"sheet", "encoding", "delimiter", "header_row"})
+
+    @property
     def labelled_roles(self) -> list[str]:
         """The columns of the design whose values are names."""
         return [name for name in (self.subject, self.cohort, self.cluster, self.matched) if name]
@@ -115,9 +182,8 @@ class DataConfig(Section):
         """A column's further codes for no value."""
         if isinstance(self.missing, dict):
             return self.missing.get(column, ())
-        return (
-            () if column in (self.subject, self.cluster, self.matched) else self.missing
-        )  # 999 is a name
+        names = (self.subject, self.cluster, self.matched, *(self.long.sample if self.long else ()))
+        return () if column in names else self.missing  # person 999 is a person
 
 
 class SplitConfig(Section):

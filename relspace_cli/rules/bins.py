@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from relspace_cli.config.conditions import Condition, number_text
+from relspace_cli.config.conditions import Condition
 from relspace_cli.rules.search.describing import shortest
 from relspace_cli.study.columns import Column
 
@@ -88,7 +88,7 @@ class Span:
         if bins.column.kind != "numeric":
             codes = np.sort(bins.lowest[self.start : self.stop]).astype(int)
             return str(Condition(variable=name, levels=tuple(bins.column.levels[i] for i in codes)))
-        low, high = number_text(bins.cut(self.start)), number_text(bins.cut(self.stop))
+        low, high = (bins.column.text(bins.cut(end)) for end in (self.start, self.stop))
         if self.stop == len(bins):
             return f"{name} > {low}"
         return f"{low} < {name} <= {high}" if self.start else f"{name} <= {high}"

@@ -1,8 +1,11 @@
 """A table as text, which is what every file format is read into."""
 
-from collections.abc import Callable, Iterable, Mapping
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -18,6 +21,7 @@ Result = TypeVar("Result")
 _ROWS_WORTH_THREADS = 50_000
 _MOST_THREADS = 8  # each holds a copy of its column
 _SAMPLE = 20_000
+_TOP_CELLS = 20
 _PADDING = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
 
 
@@ -52,6 +56,20 @@ def matching(texts: pa.StringArray, pattern: str) -> np.ndarray:
     return to_numpy(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
 
 
+def column_name(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def cell_text(value: object) -> str:
+    """A cell of a workbook or a data frame. Both keep 12 as 12.0, also in a header."""
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else str(value)
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(value.seconds + value.microseconds / 1e6, 60)
+        return f"{value.days} days {minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
+    return "" if value is None else str(value)
+
+
 @dataclass(frozen=True)
 class Cells:
     """One column: texts without their padding, and for each row which one it holds.
@@ -61,6 +79,15 @@ class Cells:
 
     texts: pa.StringArray
     codes: np.ndarray
+    typed: pa.StringArray | None = None  # texts that the file stores as numbers, with no marks
+
+    @classmethod
+    def of_objects(cls, values: Sequence[object]) -> Self:
+        """From Python's values, which may be of several types."""
+        texts = [value if isinstance(value, str) else cell_text(value) for value in values]
+        numbers = {text for text, x in zip(texts, values, strict=True) if isinstance(x, float)}
+        cells = cls.of(pa.chunked_array([text_array(texts)]))
+        return replace(cells, typed=text_array(numbers))
 
     @classmethod
     def of(cls, column: pa.ChunkedArray) -> Self:
@@ -69,6 +96,9 @@ class Cells:
             column = column.cast(column.type.value_type)
         if pa.types.is_null(column.type) or column.type == pa.float16():
             column = column.cast(pa.float32())
+        if pa.types.is_duration(column.type):
+            micro = column.cast(pa.duration("us"), safe=False).cast(pa.int64()).to_pylist()
+            return cls.of_objects([x if x is None else timedelta(microseconds=x) for x in micro])
         if len(column) > _SAMPLE and len(column[:_SAMPLE].unique()) > 0.9 * _SAMPLE:
             values, codes = column.combine_chunks(), np.arange(len(column), dtype=np.int32)
         else:
@@ -82,7 +112,12 @@ class Cells:
             texts = pc.ascii_capitalize(texts)  # as pandas and workbooks give them
         if texts.null_count:
             texts = texts.fill_null(text_array([""])[0])
-        return cls(pc.utf8_trim(texts, _PADDING), codes)
+        texts = pc.utf8_trim(texts, _PADDING)
+        stored = pa.types.is_floating(values.type) or pa.types.is_decimal(values.type)
+        return cls(texts, codes, texts if stored else None)
+
+    def __len__(self) -> int:
+        return len(self.codes)
 
     @property
     def filled(self) -> np.ndarray:
@@ -106,7 +141,7 @@ class Cells:
         held = np.bincount(codes, minlength=len(self.texts)) > 0
         bits = pa.py_buffer(np.packbits(held, bitorder="little"))
         texts = self.texts.filter(pa.Array.from_buffers(pa.bool_(), len(held), [None, bits]))
-        return type(self)(texts, (np.cumsum(held) - 1).astype(codes.dtype)[codes])
+        return replace(self, texts=texts, codes=(np.cumsum(held) - 1).astype(codes.dtype)[codes])
 
     def same_as(self, other: Self) -> bool:
         mine, theirs = (np.array(cells.texts.to_pylist(), object) for cells in (self, other))
@@ -114,22 +149,62 @@ class Cells:
 
 
 @dataclass(frozen=True)
+class Codebook:
+    """What a file says about its columns, by their names."""
+
+    labels: Mapping[str, str] = field(default_factory=dict)
+    value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by code
+    orders: Mapping[str, Sequence[str]] = field(default_factory=dict)  # levels from low to high
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The columns of a file as it has them: a name may be empty, or be there twice."""
+
+    names: list[str]
+    columns: list[pa.ChunkedArray | Cells]
+    codebook: Codebook = field(default_factory=Codebook)
+
+
+@dataclass(frozen=True)
 class TextTable:
     path: Path
     columns: dict[str, Cells]
     rows: int
-    delimiter: str = ""  # none, unless the file is delimited text
     faults: Mapping[str, str] = field(default_factory=dict)  # of columns that can only be left out
+    codebook: Codebook = field(default_factory=Codebook)
+    antigens: tuple[str, ...] = ()  # the columns that were made from a long table's readings
 
     def require(self, name: str, key: str) -> None:
         """Check that a column named by a config key exists."""
         if name not in self.columns:
             raise UserError(
-                f"{key}: {self.path.name} has no column {quote(name)}. "
-                f"{suggestion(name, self.columns)}"
+                f"{key}: {self.path.name} has no column {quote(name)}. {self.advice(name)}"
             )
 
-    def cells(self, name: str) -> Cells:
+    def advice(self, name: str) -> str:
+        """Why a column may be absent, and what to do."""
+        tops = (cells.texts[:_TOP_CELLS].to_pylist() for cells in self.columns.values())
+        if any(name in top for top in tops):
+            return "A row below the header holds it: set data.header_row, or --header-row."
+        if any(name in re.split(r'"?[,;\t|:]"?', other) for other in self.columns):
+            return "It is part of a longer name: set data.delimiter, or --delimiter."
+        if not name.isascii():
+            mend = "If its letters were misread, set data.encoding, or --encoding."
+            return f"{suggestion(name, self.columns)} {mend}"
+        return suggestion(name, self.columns)
+
+    def raw(self, name: str) -> Cells:
+        """A column as it is stored: codes, not their labels."""
         if name in self.faults:
             raise UserError(self.faults[name], self.path)
         return self.columns[name]
+
+    def cells(self, name: str) -> Cells:
+        """A column as its author sees it: labels, if every code has one."""
+        cells = self.raw(name)
+        if labels := self.codebook.value_labels.get(name):
+            codes = cells.texts.to_pylist()
+            if all(code in labels for code in codes if code):
+                return Cells(text_array(labels.get(code, "") for code in codes), cells.codes)
+        return cells

@@ -1,4 +1,4 @@
-"""Finding the header of a table, and splitting its lines into columns."""
+"""Splitting the lines of a text file into columns."""
 
 import csv
 import io
@@ -6,32 +6,29 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.csv
 
 from relspace_cli.errors import UserError, quote
+from relspace_cli.tables.cells import Sheet
+from relspace_cli.tables.header import SAMPLE_ROWS, Record, find_header
 from relspace_cli.tables.limits import MAX_CELLS, MAX_ROWS, check_size
 
-_SAMPLE_LINES = 60
-_VALUE = re.compile(r"[-+<>]?[\d.,]+|NA")
+_DELIMITERS = [",", ";", "\t", "|", " "]
+_SAMPLE_WIDTH = 2000
+NAME_THE_DELIMITER = "data.delimiter, or --delimiter in init and predict"
 
 
-class Sheet(NamedTuple):
-    """The columns of a file as it has them: a name may be empty, or be there twice."""
-
-    names: list[str]
-    columns: list[pa.ChunkedArray]
-    delimiter: str = ""
-
-
-def split_text(content: bytes, path: Path, delimiter: str = "") -> Sheet:
+def split_text(content: bytes, path: Path, delimiter: str | None, header_row: int | None) -> Sheet:
     """The table in UTF-8 text, below any title."""
-    lines = list(itertools.islice(_lines(content), _SAMPLE_LINES))
-    if not delimiter:
-        delimiter = _delimiter(lines)
-    names, skipped = _header(list(_records(lines, delimiter, path)), path)
+    above = (header_row or 1) - 1
+    lines = list(itertools.islice(_lines(content), above + SAMPLE_ROWS))
+    delimiter = delimiter or _delimiter(lines[above:])
+    sample = list(_records(["\n"] * len(lines[:above]) + lines[above:], delimiter, path))
+    if header_row:  # a record bears the number of its last line, and a name may span several
+        header_row = sample[0][1] if sample and lines[above].strip() else header_row
+    names, skipped = find_header(sample, path, header_row)
     check_size(0, len(names), path)
     if len(content) > min(MAX_ROWS, MAX_CELLS // len(names)) * len(names):
         rows = content.count(b"\n") or content.count(b"\r")
@@ -41,18 +38,18 @@ def split_text(content: bytes, path: Path, delimiter: str = "") -> Sheet:
     padded_quotes = delimiter != " " and re.search(f'{re.escape(delimiter)} +"', "".join(lines))
     table = None if padded_quotes else _parse(body, len(names), delimiter, b'"' in content)
     if table is None:  # Arrow takes only tidy lines, so the slower reader evens them out first
-        records = _records(_lines(content), delimiter, path)
-        rows_below = (pair for pair in records if pair[1] > skipped)
-        table = _parse(as_csv(_evened(rows_below, names, delimiter, path)), len(names), ",")
+        below = itertools.chain(["\n"] * skipped, _lines(bytes(body)))
+        rows_below = _evened(_records(below, delimiter, path), names, delimiter, path)
+        table = _parse(_as_csv(rows_below), len(names), ",")
     if table is None:
         raise UserError("a line is too long for this to be a table. Save it as CSV.", path)
     last = table.columns[-1][-1].as_py() if table.num_rows else ""
     if re.search("[\r\n]", last) and not content[-4096:].rstrip().endswith(b'"'):
         raise UserError(f"the quote before {quote(last, 30)} is never closed. Remove it.", path)
-    return Sheet(names, table.columns, delimiter)
+    return Sheet(names, table.columns)
 
 
-def as_csv(records: Iterable[Sequence[object]]) -> bytes:
+def _as_csv(records: Iterable[Sequence[object]]) -> bytes:
     stream = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
     csv.writer(stream, quoting=csv.QUOTE_ALL).writerows(records)
     stream.flush()
@@ -64,19 +61,14 @@ def _lines(content: bytes) -> Iterator[str]:
 
 
 def _delimiter(lines: list[str]) -> str:
-    sample = "".join(line[:2000].rstrip("\r\n") + "\n" for line in lines)
-    bare = re.sub(r'"[^"\n]*"', '""', sample)
-    marks = [mark for mark in ",;\t|" if mark in bare] + [" "] * ('"" ""' in bare)
-    if len(marks) > 1:
-        import clevercsv  # a tenth of a second, which is wasted if there is nothing to choose
+    import clevercsv  # slow to import, and needed only here
 
-        dialect = clevercsv.Detector().detect(sample, delimiters=marks)
-        if dialect and dialect.delimiter:
-            return dialect.delimiter
-    return max(marks, key=bare.count, default=",")
+    sample = "".join(line[:_SAMPLE_WIDTH].rstrip("\r\n") + "\n" for line in lines)
+    dialect = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS)
+    return (dialect and dialect.delimiter) or ","  # a single column has none
 
 
-def _records(lines: Iterable[str], delimiter: str, path: Path) -> Iterator[tuple[list[str], int]]:
+def _records(lines: Iterable[str], delimiter: str, path: Path) -> Iterator[Record]:
     """The cells of each row that is not empty, and the number of its last line."""
     reader, start = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1
     try:
@@ -92,35 +84,8 @@ def _records(lines: Iterable[str], delimiter: str, path: Path) -> Iterator[tuple
         ) from None
 
 
-def _header(records: list[tuple[list[str], int]], path: Path) -> tuple[list[str], int]:
-    """The column names, and how many lines the header and any title above it take."""
-    if not records:
-        raise UserError("it is empty. Save the table again.", path)
-    rows = [[cell.strip() for cell in record] for record, _ in records]
-    filled = [sum(map(bool, row)) for row in rows]
-    values = [any(map(_VALUE.fullmatch, row)) for row in rows]
-    # A title fills a cell or two, and the header most. A wordy title may fill as many, but then
-    # a fuller row of words follows before the values start.
-    start = next(i for i, count in enumerate(filled) if count > max(filled) / 2)
-    if values[start + 1 : start + 3] == [False, True] and filled[start + 1] > filled[start]:
-        start += 1
-    names, below = rows[start], rows[start + 1 :]
-    if all(map(_VALUE.fullmatch, names)):
-        raise UserError(
-            f"line {records[start][1]} starts the table with numbers, not column names. "
-            "Add a header that names every column.",
-            path,
-        )
-    if {len(row) for row in below} == {len(names) + 1}:
-        # Either a separator ends each row, or R wrote row names and gave them no heading.
-        labels = {row[0] for row in below}
-        row_names = any(row[-1] for row in below) and len(labels) == len(below)
-        names = ["", *names] if row_names else [*names, ""]
-    return names, records[start][1]
-
-
 def _evened(
-    records: Iterable[tuple[list[str], int]], names: list[str], delimiter: str, path: Path
+    records: Iterable[Record], names: list[str], delimiter: str, path: Path
 ) -> Iterator[list[str]]:
     """Rows of one length. Only separators at the end of a line may differ from the header's."""
     named = max(i for i, name in enumerate(names, start=1) if name)
@@ -129,7 +94,8 @@ def _evened(
             raise UserError(
                 f"line {line} does not have the header's {named} cells, but {len(record)}: "
                 f"{quote(delimiter.join(record), 40)}. Mend or remove the line; a cell that holds "
-                f"{delimiter!r} needs a quote at each end.",
+                f"{delimiter!r} needs a quote at each end. If the table is split wrongly, set "
+                f"{NAME_THE_DELIMITER}; if its header is elsewhere, data.header_row.",
                 path,
             )
         yield (record + [""] * (len(names) - len(record)))[: len(names)]

@@ -3,57 +3,25 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from string import ascii_lowercase
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from relspace_cli.config.days import iso_day
 from relspace_cli.errors import UserError, listing, quote
 from relspace_cli.runtime.console import warn
 from relspace_cli.study.columns import Column
 from relspace_cli.study.levels import RESPELLED, YES_NO, case_variants, fold, is_word, level_name
-from relspace_cli.tables.cells import Cells, TextTable, matching, text_array, to_numpy
-from relspace_cli.tables.dates import DATE_LIKE, date_readings, unclear_century
-from relspace_cli.tables.numbers import decimal_marks, has_commas, plain_numbers, written_numbers
+from relspace_cli.tables import value_labels
+from relspace_cli.tables.cells import TextTable, matching, text_array
+from relspace_cli.tables.dates import DATE_LIKE, NO_DATE, date_fault, date_readings, look_like_dates
+from relspace_cli.tables.durations import duration_days
+from relspace_cli.tables.numbers import DecimalMarks, are_codes, read_numbers, written_numbers
+from relspace_cli.tables.present import MISSING, Present, present_values
 
-MISSING = (
-    *("", ".", "NA", "N/A", "n/a", "NaN", "nan", "<NA>"),
-    *("#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"),
-)
-# These are missing among numbers, dates, or yes and no. Among words, NULL may be a genotype.
-_MISSING_AMONG_VALUES = text_array(("NULL", "null", "na", *(f".{x}" for x in ascii_lowercase)))
-_VALUE = rf"[-+−]?[\d.,]+([eE][-+]?\d+)?|{DATE_LIKE}|(?i:yes|no|true|false)"
 _NUMBER_LIKE = r"[<>≤≥~=+\-−$€£(\s]*[.,]?\d[\d.,'\s\x{a0}\x{202f}]*([-%)*]|\s[\pL/]{1,6})?"
 _MOST_NUMBERED_LEVELS = 20
-
-
-@dataclass(frozen=True)
-class _Present:
-    """A column's cells, with the texts that mean missing set aside."""
-
-    name: str
-    cells: Cells
-    held: np.ndarray  # for each of the cells' texts: it is a value
-    texts: pa.StringArray  # those values
-    missing_codes: tuple[str, ...]  # the config's, and the usual ones that the column has
-
-    def spread(self, values: np.ndarray, rest: float = np.nan) -> np.ndarray:
-        """From an entry for each value to one for each of the cells' texts."""
-        full = np.full(len(self.held), rest, values.dtype)
-        full[self.held] = values
-        return full
-
-    def first_row(self, among: np.ndarray) -> str:
-        row, text = self.cells.first_row(self.spread(among, False))
-        return f"row {row} has {quote(text)}"
-
-    @cached_property
-    def rows(self) -> np.ndarray:
-        """How many rows hold each value."""
-        return np.bincount(self.cells.codes, minlength=len(self.held))[self.held]
 
 
 class ColumnReader:
@@ -65,31 +33,51 @@ class ColumnReader:
     def __init__(
         self, table: TextTable, decimal: str | None = None, date_format: str | None = None
     ) -> None:
-        self.table, self.decimal, self.date_format = table, decimal, date_format
+        self.table, self.date_format = table, date_format
+        self.marks = DecimalMarks(table.columns.values(), decimal)
+        self.assumed: dict[str, list[str]] = {}  # codes taken for missing that no config listed
+        self._said: set[str] = set()
 
     def infer(self, name: str, missing: Sequence[str] = ()) -> Column:
         """Numbers or dates if every cell is one, levels if most are not, and otherwise an error."""
-        return self._measured(self._present(name, missing), False) or self.nominal(name, missing)
+        if order := self.table.codebook.orders.get(name):
+            return self.ordered(name, [x for x in order if x not in (*MISSING, *missing)], missing)
+        present = self._present(name, missing)
+        if present.labelled:
+            return self._labelled(present, missing) or self.nominal(name, missing)
+        if are_codes(name, present.texts):
+            return self.nominal(name, missing)
+        return self._measured(present, False) or self.nominal(name, missing)
 
     def numeric(self, name: str, missing: Sequence[str] = ()) -> Column:
         """Numbers or dates, where they are known to be due. Any other cell is an error."""
-        column = self._measured(self._present(name, missing), True)
+        present = self._present(name, missing)
+        column = self._labelled(present, missing) if present.labelled else None
+        if not column:
+            codes = self._present(name, missing, codes=True) if present.labelled else present
+            column = self._measured(codes, True)
         assert column is not None
         return column
 
-    def nominal(self, name: str, missing: Sequence[str] = (), any_case: bool = False) -> Column:
+    def nominal(
+        self,
+        name: str,
+        missing: Sequence[str] = (),
+        any_case: bool = False,
+        keep: Sequence[str] | bool = False,
+    ) -> Column:
         """Levels in alphabetical order. Yes, yes and YES are one, and so are Male and MALE.
 
-        With `any_case`, so are codes such as p01 and P01.
+        With `any_case`, so are codes such as p01 and P01. See `present_values` for `keep`.
         """
-        present = self._present(name, missing)
+        present = self._present(name, missing, keep)
         texts = present.texts.to_pylist()
         names = list(texts)
         for i in np.flatnonzero(matching(present.texts, RESPELLED)):
             names[i] = level_name(names[i])
-        if self._commas and "," in self._marks:
+        if self._decimal_commas():
             names = [re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", text) for text in names]
-        if codes := number_codes(missing):
+        if not present.labelled and (codes := number_codes(missing)):
             for i in np.flatnonzero(np.isin(written_numbers(text_array(names), "."), codes)):
                 names[i] = ""
         if len(set(map(fold, names))) < len(set(names)):
@@ -107,14 +95,15 @@ class ColumnReader:
             spellings={
                 text: to for text, to in zip(texts, names, strict=True) if to and text != to
             },
+            aliases=present.aliases,
         )
 
     def ordered(self, name: str, order: Sequence[str], missing: Sequence[str] = ()) -> Column:
         """Levels in the given order, which must name every level of the column."""
-        column = self.nominal(name, missing)
+        column = self.nominal(name, missing, keep=order)
         places = [column.find(level) for level in order]  # a level of the scale may have no rows
         levels = [
-            level_name(level) if place is None else column.levels[place]
+            level_name(column.aliases.get(level, level)) if place is None else column.levels[place]
             for level, place in zip(order, places, strict=True)
         ]
         for level in (*column.levels, *levels):
@@ -122,98 +111,129 @@ class ColumnReader:
                 raise UserError(f"data.ordered.{name} must list the level {quote(level)} once.")
         return replace(column.on_levels(levels), kind="ordered")
 
-    def _present(self, name: str, missing: Sequence[str]) -> _Present:
-        cells = self.table.cells(name)
-        absent = pc.is_in(cells.texts, text_array((*MISSING, *missing)))
-        doubtful = pc.is_in(cells.texts, _MISSING_AMONG_VALUES)
-        if doubtful.true_count:
-            either = pc.or_(absent, doubtful)
-            if matching(cells.texts.filter(pc.invert(either)), _VALUE).all():
-                absent = either
-        texts = cells.texts.filter(pc.invert(absent)) if absent.true_count else cells.texts
-        codes = {*missing, *cells.texts.filter(absent).unique().to_pylist()}
-        return _Present(name, cells, ~to_numpy(absent), texts, tuple(sorted(codes)))
+    def _present(
+        self,
+        name: str,
+        missing: Sequence[str],
+        keep: Sequence[str] | bool = False,
+        codes: bool = False,
+    ) -> Present:
+        present = present_values(self.table, name, missing, keep, codes)
+        if present.assumed:
+            self.assumed[name] = list(present.assumed)
+            meant = listing((f"{code} = {label}" for code, label in present.assumed.items()), 5)
+            self._warn(
+                f"column {quote(name)}: {meant} taken as missing. List the codes under "
+                "data.missing to confirm it, or the column under data.categorical to keep them."
+            )
+        return present
 
-    def _measured(self, present: _Present, required: bool) -> Column | None:
-        """The column as numbers or dates, or None if it holds levels."""
-        values, dated = self._numbers(present), False
+    def _labelled(self, present: Present, missing: Sequence[str]) -> Column | None:
+        """Numbers or dates if the labels are, or if they say that the codes are a quantity."""
+        if value_labels.is_top_coded(self._held_labels(present)):
+            return self._measured(self._present(present.name, missing, codes=True), True)
+        if matching(present.texts, rf"[-+]?[\d.,]+|{DATE_LIKE}").all():
+            return self._measured(present, False)
+        return None
+
+    def _held_labels(self, present: Present) -> dict[str, str]:
+        """The labels of the codes that are values, whether or not any row has them."""
+        labels = self.table.codebook.value_labels[present.name]
+        absent = value_labels.sentinel_codes(labels, list(labels))
+        return {
+            code: label
+            for code, label in labels.items()
+            if code not in absent and label not in present.missing_codes
+        }
+
+    def _measured(self, present: Present, required: bool) -> Column | None:
+        """The column as numbers, dates or durations, or None if it holds levels."""
+        values, open_ = read_numbers(present.texts, present.cells.typed, self.marks)
+        if open_.any():
+            raise self._error(
+                present,
+                f"can be read in two ways: {present.first_row(open_)}, where the mark may or may "
+                "not set off decimals. Name the decimal mark under data.decimal, or list the "
+                "column under data.categorical.",
+            )
+        what, no_value = "number", np.zeros(len(values), dtype=bool)
         if np.isnan(values).any():
-            dated = bool(matching(present.texts[:200], DATE_LIKE).mean() > 0.5)
-            if dated and (dates := self._dates(present)) is not None:
-                values = dates
-            elif required or _meant_as_numbers(present, ~np.isnan(values)):
-                dated = False
-            else:
+            if (dates := self._dates(present)) is not None:
+                what, (values, no_value) = "date", dates
+            elif (days := duration_days(present.texts, required)) is not None:
+                what, values = "duration", days
+                self._warn(f"column {quote(present.name)} holds durations, which are read in days.")
+            elif not (required or _meant_as_numbers(present, ~np.isnan(values))):
                 return None
-        if (strays := np.isnan(values)).any():
-            what = "date" if dated else "number"
+        if (strays := np.isnan(values) & ~no_value).any():
             fault = f"but {present.first_row(strays)}. Write a plain {what}"
             mend = "" if required else ", or the column under data.categorical or data.exclude"
             raise self._error(
                 present, f"holds {what}s, {fault}, or list the value under data.missing{mend}."
             )
         values[np.isin(values, number_codes(present.missing_codes))] = np.nan
-        by_row = present.cells.by_row(present.spread(values))
-        return Column(present.name, "numeric", by_row, (), dated, present.missing_codes)
+        codes = present.missing_codes
+        if no_value.any():
+            codes = tuple(sorted({*codes, *_among(present.texts, no_value)}))
+        return Column(
+            present.name,
+            "numeric",
+            present.cells.by_row(present.spread(values)),
+            dated=what == "date",
+            missing_codes=codes,
+            aliases=present.aliases,
+            unit="days" if what == "duration" else None,
+        )
 
-    def _numbers(self, present: _Present) -> np.ndarray:
-        """Each value's number, or NaN, with the decimal mark that reads the most of them."""
-        delimiter, point = self.table.delimiter, plain_numbers(present.texts)
-        if point is not None and not (delimiter and self._commas and "," in self._marks):
-            return point  # in a workbook, say, 7.412 is a number whatever the text beside it
-        comma = written_numbers(present.texts, ",")
-        settled = self._marks == {","} and (delimiter != "," or self.decimal == ",")
-        if settled and not np.isnan(comma).any():
-            return comma
-        if point is None:
-            point = written_numbers(present.texts, ".")
-        # Where points mark decimals and commas may separate, a cell such as "1,2" is a list.
-        if self._marks == {"."} or (delimiter in (",", "") and "." in self._marks):
-            return point
-        lead = int(np.isnan(comma).sum() - np.isnan(point).sum())
-        differ = np.abs(point - comma) > 0
-        if not lead and differ.any() and not np.isnan(point).any():
-            raise self._error(
-                present,
-                f"can be read in two ways: {present.first_row(differ)}, where the mark may set "
-                "off decimals or thousands. Name the decimal mark under data.decimal.",
-            )
-        return comma if lead < 0 else point
-
-    def _dates(self, present: _Present) -> np.ndarray | None:
-        readings = date_readings(present.texts, self.date_format)
-        if not readings:
+    def _dates(self, present: Present) -> tuple[np.ndarray, np.ndarray] | None:
+        """Each value's date or NaN, and which of them stand for no date."""
+        if not look_like_dates(present.texts, self.date_format):
             return None
-        (form, dates), *others = readings.items()
-        if np.isnan(dates).any() or form == self.date_format:
-            return dates
-        if others:
-            forms = " or ".join(map(quote, readings))
-            raise self._error(
-                present,
-                f"can be read in two ways: {present.first_row(dates != others[0][1])}, where the "
-                f"day or the month may be first. Set data.date_format to {forms}, "
-                "or write dates as 2024-01-31.",
+        coded = matching(present.texts, NO_DATE) & matching(present.texts, DATE_LIKE)
+        real = present.without(coded)
+        readings = date_readings(real.texts, self.date_format) if len(real.texts) else {}
+        (form, dates), *others = readings.items() or [("", np.full(len(real.texts), np.nan))]
+        if len(dates) and not readings:
+            return None
+        listed = np.isin(dates, [day for code in present.missing_codes if (day := iso_day(code))])
+        if not np.isnan(dates).any():
+            if others:
+                raise self._error(
+                    present,
+                    f"can be read in two ways: {real.first_row(dates != others[0][1])}, where the "
+                    "day or the month may be first. Set data.date_format to "
+                    f"{' or '.join(map(quote, readings))}, or write dates as 2024-01-31.",
+                )
+            real = real.without(listed)
+            if found := date_fault(real.texts, form, dates[~listed], form == self.date_format):
+                which, fault, mend = found
+                raise self._error(present, f"{fault}: {real.first_row(which)}. {mend}")
+        if coded.any():
+            self.assumed[present.name] = _among(present.texts, coded)
+            self._warn(
+                f"column {quote(present.name)}: {listing(self.assumed[present.name], 4)} taken as "
+                "missing, since it is no date. List it under data.missing to confirm that."
             )
-        if (unclear := unclear_century(form, dates)).any():
-            raise self._error(
-                present,
-                f"does not give the century: {present.first_row(unclear)}. Write years in full.",
-            )
-        return dates
+        values, no_value = np.full(len(coded), np.nan), coded.copy()
+        values[~coded], no_value[~coded] = np.where(listed, np.nan, dates), listed
+        return values, no_value
 
-    def _error(self, present: _Present, fault: str) -> UserError:
+    def _decimal_commas(self) -> bool:
+        """Whether a level such as 1,5 is the level 1.5 of a file with decimal points."""
+        marks = self.marks
+        return marks.commas and ("," in (marks.given, *marks.proven) or marks.in_doubt)
+
+    def _error(self, present: Present, fault: str) -> UserError:
         return UserError(f"column {quote(present.name)} {fault}", self.table.path)
 
-    @cached_property
-    def _commas(self) -> bool:
-        return self.decimal == "," or has_commas(self.table.columns.values())
+    def _warn(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            warn(message)
 
-    @cached_property
-    def _marks(self) -> set[str]:
-        """The decimal marks that the table is known to use."""
-        found = decimal_marks(self.table.columns.values())
-        return {self.decimal} if self.decimal and len(found) != 1 else found
+
+def _among(texts: pa.StringArray, marked: np.ndarray) -> list[str]:
+    return sorted({texts[int(i)].as_py() for i in np.flatnonzero(marked)})
 
 
 def number_codes(codes: Sequence[str]) -> list[float]:
@@ -221,7 +241,7 @@ def number_codes(codes: Sequence[str]) -> list[float]:
     return [float(code) for code in codes if re.fullmatch(r"[-+]?\d+(\.\d*)?", code)]
 
 
-def _meant_as_numbers(present: _Present, numeric: np.ndarray) -> bool:
+def _meant_as_numbers(present: Present, numeric: np.ndarray) -> bool:
     """Whether cells such as <0.5 or ND are strays among numbers, and not levels."""
     alike = numeric | matching(present.texts, _NUMBER_LIKE)
     if alike.sum() > _MOST_NUMBERED_LEVELS and alike.sum() > (~alike).sum():

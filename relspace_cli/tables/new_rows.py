@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 import numpy as np
 
 from relspace_cli.config.conditions import Condition
-from relspace_cli.errors import UserError, listing, quote, suggestion
+from relspace_cli.errors import UserError, listing, quote
 from relspace_cli.runtime.console import warn
 from relspace_cli.study.columns import Column
 from relspace_cli.study.study import Study
@@ -19,8 +19,7 @@ _TELLING = 20  # fewer values could all be 0 or 1 by chance
 def require_columns(table: TextTable, names: Collection[str], user: str) -> None:
     if absent := [name for name in names if name not in table.columns]:
         raise UserError(
-            f"it has no column {listing(absent)}, which {user} needs. "
-            f"{suggestion(absent[0], table.columns)}",
+            f"it has no column {listing(absent)}, which {user} needs. {table.advice(absent[0])}",
             table.path,
         )
 
@@ -42,7 +41,7 @@ def condition_columns(
         if any(condition.bounded for condition in its) or (before and before.kind == "numeric"):
             columns[name] = like_learned(reader.numbers(name), before)
         elif levels := [level for condition in its for level in condition.levels]:
-            column = reader.labels(name)
+            column = reader.labels(name, keep=(*levels, *(before.levels if before else ())))
             if before and before.levels:
                 columns[name] = like_learned(column, before)
             else:
@@ -66,8 +65,10 @@ def like_learned(column: Column, before: Column | None) -> Column:
                 f"column {quote(column.name)} held {then} when the rules were learned, and now "
                 f"holds {now}. Save it as {then}."
             )
+        if before.unit and not column.unit and not column.missing.all():
+            warn(f"column {quote(column.name)} held durations. Its numbers are taken as days.")
         return column
-    column = column.on_levels(before.levels)
+    column = column.on_levels(before.levels, before.aliases)
     if unseen := column.levels[len(before.levels) :]:
         rows = (column.values >= len(before.levels)).sum()
         warn(

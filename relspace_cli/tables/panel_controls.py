@@ -6,7 +6,7 @@ import numpy as np
 
 from relspace_cli.config.data import DataConfig
 from relspace_cli.config.panel import CutoffConfig
-from relspace_cli.errors import UserError, config_key, quote
+from relspace_cli.errors import UserError, quote
 from relspace_cli.tables.reading import beside
 from relspace_cli.tables.roles import DataReader
 
@@ -15,16 +15,13 @@ class Controls:
     """The rows that `antigens.cutoff` names, read as the `data` section says."""
 
     def __init__(self, cutoff: CutoffConfig, data: DataConfig, folder: Path) -> None:
-        elsewhere = {"path": cutoff.file, "sheet": None} if cutoff.file else {}
+        elsewhere = {"path": cutoff.file, **dict.fromkeys(data.layout)} if cutoff.file else {}
         self.reader = reader = DataReader.open(data.model_copy(update=elsewhere), folder)
         self.log = bool(cutoff.log)
         self.in_study = reader.table.path.samefile(beside(folder, data.path))
         self.rows = np.ones(reader.table.rows, bool)
         for condition in cutoff.where:
-            reader.table.require(condition.variable, "antigens.cutoff.where")
-            column = (reader.labels if condition.levels else reader.variable)(condition.variable)
-            with config_key("antigens.cutoff.where"):
-                self.rows &= column.meets(condition)
+            self.rows &= reader.meeting(condition, "antigens.cutoff.where")
 
     def readings(self, antigen: str) -> np.ndarray:
         table = self.reader.table

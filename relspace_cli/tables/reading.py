@@ -1,7 +1,6 @@
 """From a file of any format to named columns of text."""
 
 import re
-import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -9,26 +8,37 @@ import pyarrow as pa
 
 from relspace_cli.errors import UserError, quote
 from relspace_cli.runtime.console import warn
-from relspace_cli.tables import formats
-from relspace_cli.tables.cells import Cells, TextTable, for_columns, matching
-from relspace_cli.tables.delimited import Sheet, split_text
+from relspace_cli.tables.cells import Cells, Sheet, TextTable, column_name, for_columns, matching
+from relspace_cli.tables.delimited import split_text
 from relspace_cli.tables.limits import MAX_BYTES, MAX_WORKBOOK_BYTES, check_size
+from relspace_cli.tables.parquet import PARQUET, read_parquet
+from relspace_cli.tables.statistical import STATISTICAL, read_statistical
 from relspace_cli.tables.text import as_utf8, read_bytes
+from relspace_cli.tables.workbooks import WORKBOOKS, read_workbook
 
+_FREED = pa.chunked_array([], pa.null())
 _TOTAL = r"(?i)(grand )?(totals?|sum|mean|average):?"
 
 
-def read_table(path: Path, sheet: str | None = None) -> TextTable:
+def read_table(
+    path: Path,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    header_row: int | None = None,
+) -> TextTable:
     """Read a table. Titles, empty rows, unnamed row labels and a row of totals are skipped."""
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if suffix in formats.WORKBOOKS:
-        found = formats.read_workbook(read_bytes(path, MAX_WORKBOOK_BYTES), path, sheet)
-    elif suffix in formats.PARQUET:
-        found = formats.read_parquet(read_bytes(path, MAX_BYTES), path)
-    elif suffix in formats.STATISTICAL:
-        found = formats.read_statistical(read_bytes(path, MAX_BYTES), path, suffix)
+    if suffix in WORKBOOKS:
+        found = read_workbook(read_bytes(path, MAX_WORKBOOK_BYTES), path, sheet, header_row)
+    elif suffix in PARQUET:
+        found = read_parquet(read_bytes(path, MAX_BYTES), path)
+    elif suffix in STATISTICAL:
+        found = read_statistical(read_bytes(path, MAX_BYTES), path, suffix, encoding)
     else:
-        found = split_text(as_utf8(read_bytes(path, MAX_BYTES), path), path)
+        found = split_text(
+            as_utf8(read_bytes(path, MAX_BYTES), path, encoding), path, delimiter, header_row
+        )
     return _assemble(found, path)
 
 
@@ -43,7 +53,7 @@ def table_stem(path: Path) -> str:
 
 
 def _assemble(sheet: Sheet, path: Path) -> TextTable:
-    names = [unicodedata.normalize("NFC", name.strip()) for name in sheet.names]
+    names = list(map(column_name, sheet.names))
     count = len(sheet.columns[0]) if sheet.columns else 0
     check_size(count, len(names), path)
     columns = _as_cells(sheet, count, path) if count else []
@@ -77,12 +87,14 @@ def _assemble(sheet: Sheet, path: Path) -> TextTable:
                 "them, or list the name under data.exclude."
             )
         named[name] = cells
-    return TextTable(path, named, int(wanted.sum()), sheet.delimiter, faults)
+    return TextTable(path, named, int(wanted.sum()), faults, sheet.codebook)
 
 
 def _as_cells(sheet: Sheet, rows: int, path: Path) -> list[Cells]:
     def convert(position: int) -> Cells:
-        column, sheet.columns[position] = sheet.columns[position], None  # so that it is freed
+        column, sheet.columns[position] = sheet.columns[position], _FREED
+        if isinstance(column, Cells):
+            return column
         try:
             return Cells.of(column)
         except pa.ArrowException:

@@ -4,12 +4,15 @@ import gzip
 import zlib
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 
-from relspace_cli.errors import UserError
+from relspace_cli.errors import UserError, quote
+from relspace_cli.runtime.console import warn
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_NOT_TEXT = "this is not a text file. Save it as UTF-8 text or CSV."
+# A table has too little prose to tell one 8-bit encoding from another, so only one is offered.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252")
+_UTF8 = ("ascii", "utf-8", "UTF-8-SIG")
+NAME_THE_ENCODING = "data.encoding, or --encoding in init and predict"
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:
@@ -27,20 +30,41 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
     raise UserError(f"it is larger than the limit of {max_bytes / 1e6:,.0f} MB.", path)
 
 
-def as_utf8(content: bytes, path: Path) -> bytes:
-    """Text saved as UTF-8, UTF-16 or Windows-1252, in UTF-8 with no byte-order mark."""
-    if not content.isascii():  # which needs no decoding, and so no copy
-        match = charset_normalizer.from_bytes(
-            content, cp_isolation=ENCODINGS, threshold=9, preemptive_behaviour=False
-        ).best()
-        if match is None:
-            raise UserError(_NOT_TEXT, path)
-        if match.bom or match.encoding != "utf_8":
-            content = str(match).removeprefix("\ufeff").encode()
-    if content[:4096].count(0) > 8:
-        raise UserError(_NOT_TEXT, path)
-    return content
+def unreadable(error: Exception, path: Path) -> UserError:
+    return UserError(
+        f"cannot read it as the format that its name gives: {quote(error, 80)}. "
+        "Save the table alone, with no password, or as CSV.",
+        path,
+    )
+
+
+def encoding_of(content: bytes, path: Path, mend: str) -> str:
+    """`mend` is what the user can do about a wrong answer."""
+    encoding = chardet.detect(
+        content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, no_match_encoding=None
+    )["encoding"]
+    if encoding is None:
+        raise UserError(f"this is not a text file in UTF-8, UTF-16 or Windows-1252. {mend}", path)
+    if encoding not in _UTF8:
+        warn(f"{path.name} is not UTF-8, and is read as {encoding}. Are its letters wrong? {mend}")
+    return encoding
+
+
+def table_encoding(content: bytes, path: Path) -> str:
+    return encoding_of(content, path, f"Name its encoding with {NAME_THE_ENCODING}.")
+
+
+def as_utf8(content: bytes, path: Path, encoding: str | None) -> bytes:
+    """A table's text in UTF-8 with no byte-order mark."""
+    codec = encoding or table_encoding(content, path)
+    if not encoding and codec in ("ascii", "utf-8"):  # a copy would double the memory
+        return content
+    try:
+        return content.decode(codec).removeprefix("\ufeff").encode()
+    except UnicodeError:
+        raise UserError(f"it is not {quote(codec)}. Check {NAME_THE_ENCODING}.", path) from None
 
 
 def read_text(path: Path, max_bytes: int) -> str:
-    return as_utf8(read_bytes(path, max_bytes), path).decode()
+    content = read_bytes(path, max_bytes)
+    return content.decode(encoding_of(content, path, "Save it as UTF-8."))

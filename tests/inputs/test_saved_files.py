@@ -273,7 +273,7 @@ def test_reading_a_csv_imports_no_pandas(tmp_path):
         "import sys, pathlib\n"
         "from relspace_cli.tables.roles import DataConfig, load_study\n"
         "load_study(DataConfig(path='t.csv', outcome='y', subject=None), pathlib.Path())\n"
-        "assert not {'pandas', 'clevercsv', 'sklearn'} & set(sys.modules)"
+        "assert not {'pandas', 'sklearn'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
 

@@ -47,7 +47,7 @@ def _as_equality(condition: Condition, column: Column) -> Condition:
     if not condition.bounded or len(np.unique(column.values[~column.missing])) != 2:
         return condition
     value = column.values[column.meets(condition)][0]
-    return Condition(variable=column.name, min=value, max=value)
+    return column.between(value, value)
 
 
 def _literal(axis: Axis, slot: np.ndarray) -> Condition:
@@ -61,7 +61,7 @@ def _literal(axis: Axis, slot: np.ndarray) -> Condition:
     low = values.min() if slot[LOW] > 0 else None
     high = values.max() if slot[HIGH] < axis.positions else None
     if column.kind == "numeric":
-        return Condition(variable=column.name, min=low, max=high)
+        return column.between(low, high)
     run = slice(None if low is None else int(low), None if high is None else int(high) + 1)
     return Condition(variable=column.name, levels=column.levels[run])
 
