@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from relspace_cli.commands.boundary import error_boundary
-from relspace_cli.commands.options import Jobs, Quiet
+from relspace_cli.commands.options import Delimiter, Encoding, HeaderRow, Jobs, Quiet
 
 
 def command(
@@ -27,6 +27,9 @@ def command(
         typer.Option(metavar="COLUMN", help="Copy a column into the predictions. Repeatable."),
     ] = None,
     sheet: Annotated[str | None, typer.Option(help="The sheet, if TABLE is a workbook.")] = None,
+    encoding: Encoding = None,
+    delimiter: Delimiter = None,
+    header_row: HeaderRow = None,
     out: Annotated[
         Path | None,
         typer.Option(help="Folder for results.  [default: the experiment's, or the JSON's]"),
@@ -42,7 +45,9 @@ def command(
     """Apply saved rules or a saved classifier to new rows."""
     from relspace_cli.commands.predict_table import Request
     from relspace_cli.commands.prediction import locate, predict
+    from relspace_cli.config.loading import table_layout
 
     with error_boundary(source, quiet):
         located = locate(source, out, jobs, seed, sets or ())
-        predict(located, Request(table, sheet, tuple(rule or ()), tuple(keep or ())))
+        layout = table_layout(sheet, encoding, delimiter, header_row)
+        predict(located, Request(table, layout, tuple(rule or ()), tuple(keep or ())))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from relspace_cli.commands import prediction_view as report
 from relspace_cli.config.data import DataConfig
@@ -31,7 +32,7 @@ class Located:
 @dataclass(frozen=True)
 class Request:
     table: Path
-    sheet: str | None
+    layout: dict[str, Any]  # the arguments of `read_table`
     rules: tuple[str, ...]
     keep: tuple[str, ...]
 
@@ -46,21 +47,24 @@ def faults_of(table: Path) -> Iterator[None]:
 
 def open_table(learned: DataConfig, located: Located, request: Request) -> DataReader:
     """Codes mean what they meant in learning. The config may add how this table is written."""
-    table, data = read_table(request.table, request.sheet), learned
-    require_columns(table, request.keep, "--keep")
+    table, data = read_table(request.table, **request.layout), learned
     if located.config:
         now = located.config.data
-        missing = {name: learned.codes_for(name) + now.codes_for(name) for name in table.columns}
+        names = {*table.columns, *learned.missing, *now.missing}
+        missing = {name: learned.codes_for(name) + now.codes_for(name) for name in names}
         settled = {"decimal": now.decimal, "date_format": now.date_format, "missing": missing}
         data = learned.model_copy(update=settled)
-    return DataReader(table, data)
+    reader = DataReader(table, data)
+    require_columns(reader.table, request.keep, "--keep")
+    return reader
 
 
 def save_answers(
     reader: DataReader, answers: report.Columns, located: Located, request: Request
 ) -> None:
     table = reader.table
-    subject = [reader.data.subject] if reader.data.subject in table.columns else []
+    names = (reader.data.subject, *(reader.data.long.sample if reader.data.long else ()))
+    subject = [name for name in names if name in table.columns]
     kept = {name: table.cells(name) for name in (*subject, *request.keep) if name}
     if (scope := in_scope(reader)) is not None:
         answers = {**answers, "in_scope": scope}

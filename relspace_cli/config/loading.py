@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from relspace_cli.config.base import Section
+from relspace_cli.config.data import DataConfig
 from relspace_cli.config.schema import Config
 from relspace_cli.errors import UserError, quote
 from relspace_cli.tables.text import read_text
@@ -38,6 +39,17 @@ def load_config(path: Path, overrides: Sequence[str] = ()) -> Config:
     for override in overrides:
         _apply(override, settings)
     return checked(Config, settings)
+
+
+def table_layout(
+    sheet: str | None, encoding: str | None, delimiter: str | None, header_row: int | None
+) -> dict[str, Any]:
+    """The options that say how a table is written, checked as the keys of `data` are."""
+    given = {"sheet": sheet, "encoding": encoding, "delimiter": delimiter, "header_row": header_row}
+    try:
+        return checked(DataConfig, {"path": "", "outcome": "", "subject": None, **given}).layout
+    except UserError as error:
+        raise UserError(str(error), "the options") from None
 
 
 def checked(section: type[Checked], settings: dict[str, Any]) -> Checked:
