@@ -92,7 +92,7 @@ def test_the_event_is_the_rarer_of_two_named_classes():
         (pd.Categorical([2, 1, 3]), "a [b] = 2"),
         (pd.Categorical(["z", "b", "m"], ["z", "m", "b"], ordered=True), "a [b] = z"),
         (np.array(["None", 4, None], object), None),
-        (pd.to_datetime(["2021-03-14", "2020-01-01", None]), "a [b] = 20210314"),
+        (pd.to_datetime(["2021-03-14", "2020-01-01", None]), "a [b] = 2021-03-14"),
     ],
 )
 def test_a_single_column_of_any_type(values, text):
