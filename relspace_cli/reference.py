@@ -38,6 +38,7 @@ to 1, several names in a cell are joined by `; `, and an empty cell has no value
 A file with nothing to show may be absent. Each figure is written as `.png` and as `.svg`."""
 _SHAPES = {"Condition": "[condition](#a-condition)", "Range": "`{min, max}`"}
 _SHAPES["WrittenRule"] = "`{conditions}`, a list of [conditions](#a-condition)"
+_SHAPES["LongConfig"] = "`{sample, antigen, reading, replicates}`"
 _TYPES = {
     "string": "text",
     "integer": "whole number",

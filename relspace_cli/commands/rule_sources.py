@@ -31,6 +31,8 @@ class _StoredVariable(BaseModel):
     kind: Literal["numeric", "nominal", "ordered"]
     levels: tuple[str, ...]
     dated: bool = False
+    aliases: dict[str, str] = {}
+    unit: Literal["days"] | None = None
 
 
 class StoredRules(Stored):
@@ -72,16 +74,19 @@ class RuleSet:
 def saved_rule_set(content: dict[str, Any], path: Path) -> RuleSet:
     stored = as_result(content, StoredRules, "mine-rules", path)
     validated = _validated(path.with_name("validation.json"), stored)
-    rules = []
-    for entry in stored.rules:
-        rule = Rule(entry.conditions)
-        rules.append(
-            SavedRule(entry.id, rule, entry.p_search, validated.get((entry.id, str(rule))))
-        )
     variables = {
-        name: Column(name, about.kind, np.empty(0), about.levels, about.dated)
+        name: Column(name, values=np.empty(0), **about.model_dump())
         for name, about in stored.variables.items()
     }
+    dated = {name: column for name, column in variables.items() if column.dated}
+    rules = []
+    for entry in stored.rules:  # release 0.2.0 wrote a date as the number YYYYMMDD
+        parts = (
+            dated[x.variable].worded(x) if x.variable in dated else x for x in entry.conditions
+        )
+        rule, as_stored = Rule(tuple(parts)), Rule(entry.conditions)
+        verdict = validated.get((entry.id, str(rule)), validated.get((entry.id, str(as_stored))))
+        rules.append(SavedRule(entry.id, rule, entry.p_search, verdict))
     return RuleSet(rules, variables, stored.config.data)
 
 

@@ -108,8 +108,9 @@ class DataConfig(Section):
     )
     long: LongConfig | None = Field(
         None,
-        description="For a panel with one reading a row. The antigens are then the values of one "
-        "column, and rows in results are the samples, in the order of the file.",
+        description="For a panel with one reading a row: the columns of the `sample` and of the "
+        "`antigen` (one or a list each) and of the `reading`. `replicates: mean` averages readings "
+        "that are there twice. Rows in results are then the samples, in the order of the file.",
     )
     where: tuple[Condition, ...] = Field(
         (), description="Conditions that a row must all meet to be used."

@@ -78,9 +78,12 @@ class Column:
 
     def worded(self, condition: Condition) -> Condition:
         """A condition that selects the same rows, in the column's own dates, unit or levels."""
-        if condition.levels and self.aliases and self.kind != "numeric":
+        if condition.levels and self.kind != "numeric":
             named = (self.levels[self.position(level)] for level in condition.levels)
             return Condition(variable=self.name, levels=tuple(dict.fromkeys(named)))
+        if condition.levels and self.aliases:
+            numbers = (self.text(self._number(level)) for level in condition.levels)
+            return Condition(variable=self.name, levels=tuple(numbers))
         if not condition.bounded:
             return condition
         if self.kind == "numeric":
@@ -89,6 +92,12 @@ class Column:
         inside = np.unique(self.codes[self.within(condition)])
         levels = tuple(self.levels[code] for code in inside)
         return Condition(variable=self.name, levels=levels) if levels else condition
+
+    def description(self) -> dict[str, Any]:
+        """What a saved model must know of the column, to read new rows the same way."""
+        about = {"kind": self.kind, "levels": self.levels, "dated": self.dated}
+        extras = {"aliases": dict(self.aliases), "unit": self.unit}
+        return about | {key: value for key, value in extras.items() if value}
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, values=self.values[rows])

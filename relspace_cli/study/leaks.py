@@ -12,7 +12,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from relspace_cli.config.conditions import Condition, number_text
+from relspace_cli.config.conditions import Condition
 from relspace_cli.errors import UserError, listing, quote
 from relspace_cli.stats.contingency import Z_95
 from relspace_cli.study.columns import Column
@@ -221,7 +221,7 @@ def _group_text(column: Column, through: Through, inside: np.ndarray, outside: n
         levels = tuple(column.levels[int(code)] for code in np.sort(inside))
         return str(Condition(variable=name, levels=levels))
     if inside.min() > outside.max():
-        return str(Condition(variable=name, min=inside.min()))
+        return str(column.between(inside.min(), None))
     if inside.max() < outside.min():
-        return str(Condition(variable=name, max=inside.max()))
-    return str(Condition(variable=name, levels=tuple(map(number_text, np.sort(inside)))))
+        return str(column.between(None, inside.max()))
+    return str(Condition(variable=name, levels=tuple(map(column.text, np.sort(inside)))))

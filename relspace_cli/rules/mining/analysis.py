@@ -57,9 +57,7 @@ def mining_document(mining: Mining, variables: Variables, settings: RulesConfig)
         "rules": entries,
         **proofs_document(mining, settings),
         "variables": {
-            name: {"kind": column.kind, "levels": column.levels, "dated": column.dated}
-            for name, column in variables.items()
-            if name in names
+            name: column.description() for name, column in variables.items() if name in names
         },
         "coverage": mining.coverage,
         "complete": mining.complete,

@@ -12,6 +12,7 @@ from relspace_cli.rules.search.describing import shortest
 from relspace_cli.rules.search.kernels.census import take_census
 from relspace_cli.runtime.seeds import generator
 from relspace_cli.runtime.tasks import Runner
+from relspace_cli.study.columns import Column
 from relspace_cli.study.rule import Rule, Variables
 
 # Combinations tried for all of a rule's variables together, and for each smaller choice of them.
@@ -107,9 +108,13 @@ def _check(case: _Case, names: tuple[str, ...]) -> RangeCheck:
 class _Scale:
     """A variable's distinct values, in groups that begin at `starts`."""
 
-    name: str
+    column: Column
     values: np.ndarray
     starts: np.ndarray
+
+    @property
+    def name(self) -> str:
+        return self.column.name
 
     def cut_above(self, variables: Variables, rows: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.values[self.starts], variables[self.name].values[rows], "right")
@@ -123,7 +128,7 @@ class _Scale:
             lower = shortest(values[starts[low] - 1], values[starts[low]])
         if high < len(starts):
             upper = 0.0 - shortest(-values[starts[high]], -values[starts[high] - 1])
-        return Condition(variable=self.name, min=lower, max=upper)
+        return self.column.between(lower, upper)
 
 
 def _scales(case: _Case, conditions: list[Condition], whole: bool) -> list[_Scale]:
@@ -147,7 +152,8 @@ def _scales(case: _Case, conditions: list[Condition], whole: bool) -> list[_Scal
             low = -np.inf if condition.min is None else condition.min
             high = np.inf if condition.max is None else condition.max
             gaps = equal_frequency(counts, groups - 2) | np.diff((values >= low) & (values <= high))
-        scales.append(_Scale(condition.variable, values, np.flatnonzero(np.r_[True, gaps])))
+        column = case.variables[condition.variable]
+        scales.append(_Scale(column, values, np.flatnonzero(np.r_[True, gaps])))
     return sorted(scales, key=lambda scale: len(scale.starts))
 
 

@@ -33,6 +33,10 @@ def mined_rules(mined: Document, split: Split) -> dict[str, Rule]:
 
 
 def written_rules(written: Sequence[WrittenRule], study: Study) -> dict[str, Rule]:
+    with config_key("validate.rules"):
+        for part in (part for rule in written for part in rule.conditions):
+            for level in part.levels if part.variable in study.variables else ():
+                study.variables[part.variable].check_named(level)
     return {
         name: _checked(rule.conditions, study, f"validate.rules[{number}]")
         for number, (name, rule) in enumerate(numbered(written).items(), start=1)
@@ -56,8 +60,7 @@ def _checked(conditions: Sequence[Condition], study: Study, source: str) -> Rule
             if spans_every_value(condition, column):
                 warn(f"{source}: every value meets '{condition}', so it means 'was measured'.")
                 condition = Condition(variable=name, missing=False)
-            elif condition.levels and column.levels:  # as the table spells them
-                levels = (column.levels[column.position(level)] for level in condition.levels)
-                condition = Condition(variable=name, levels=tuple(levels))
+            else:
+                condition = column.worded(condition)
         checked.append(condition)
     return Rule(tuple(checked))
