@@ -7,6 +7,7 @@ freedom, and p is the larger of that test's and the exact one's.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -16,6 +17,7 @@ from relspace_cli.stats.contingency import Z_95, Interval, VersusPopulation, fil
 from relspace_cli.stats.tails import log_exact_tail, log_t_tail
 
 MIN_CLUSTERS = 5  # on each side. Fewer repeated subjects cannot show how much subjects differ
+LIFT, RELATIVE_RISK, ODDS_RATIO, WITHIN_COHORTS = range(4)  # places in an array of ratios
 
 
 @dataclass(frozen=True)
@@ -68,52 +70,74 @@ class Comparison:
     vs_population: VersusPopulation
 
 
+class _Sums(NamedTuple):
+    """What a cohort's 2 x 2 table adds to the sums that every statistic is made from."""
+
+    events_inside: np.ndarray
+    others_inside: np.ndarray
+    events_outside: np.ndarray
+    others_outside: np.ndarray
+    excess: np.ndarray  # of events inside, over those expected if the rule makes no difference
+    weight: np.ndarray  # excess / weight is the risk difference within cohorts
+    numerator: np.ndarray  # of Mantel and Haenszel's relative risk
+    denominator: np.ndarray
+    null_variance: np.ndarray  # of the excess, if rows are independent
+
+    @property
+    def cells(self) -> np.ndarray:
+        inside = (self.events_inside, self.others_inside)
+        return np.stack([*inside, self.events_outside, self.others_outside], axis=-1)
+
+
 @np.errstate(divide="ignore", invalid="ignore")
 def compare(sample: Sample, inside: np.ndarray) -> Comparison:
     stays = _Stays(sample, inside)
-    totals = _terms(stays.by_cohort).sum(axis=0)
-    cells = totals[:4]
-    estimates = np.r_[ratios(cells), totals[6] / totals[7]]
-    centres = _smoothed_ratios(totals)
+    sums = _terms(stays.by_cohort).sum(axis=0)
+    total = _Sums(*sums)
+    cells = total.cells
+    estimates = np.r_[ratios(cells), total.numerator / total.denominator]
+    centres = _smoothed_ratios(total)
     variances = np.r_[contingency.log_variances(filled(cells)), _pooled_variance(stays.by_cohort)]
-    if not totals[6] * totals[7]:
-        variances[3] = variances[1]
+    if not total.numerator * total.denominator:
+        variances[WITHIN_COHORTS] = variances[RELATIVE_RISK]
 
     subjects = stays.subject_count(inside=True)
     repeated = sample.repeated
-    untestable = _untestable(totals, min(subjects, stays.subject_count(inside=False)), repeated)
+    untestable = _untestable(total, min(subjects, stays.subject_count(inside=False)), repeated)
     log_p = 0.0 if untestable else log_exact_tail(stays.by_cohort)
     quantile, degrees, design_effect = Z_95, None, 1.0
     if repeated and not untestable:
-        without = totals - stays.subject_terms()
+        without = _Sums(*(sums - stays.subject_terms()).T)  # each subject in turn
         variances = np.maximum(variances, _jackknife(np.log(_smoothed_ratios(without))))
         degrees = stays.degrees_of_freedom()
         quantile = special.stdtrit(degrees, 0.975)
-        variance = _jackknife(without[:, 4] / without[:, 5])
-        design_effect = max(1.0, variance * totals[5] ** 2 / totals[8])
-        t = totals[4] / totals[5] / np.sqrt(np.maximum(variance, 1e-30))
+        variance = _jackknife(without.excess / without.weight)
+        design_effect = max(1.0, variance * total.weight**2 / total.null_variance)
+        t = total.excess / total.weight / np.sqrt(np.maximum(variance, 1e-30))
         log_p = max(log_p, log_t_tail(t, degrees))
 
     intervals = [
         None if untestable else contingency.interval(*figures, quantile)
         for figures in zip(estimates, centres, variances, strict=True)
     ]
+    size = total.events_inside + total.others_inside
+    error = np.sqrt(variances[WITHIN_COHORTS]) * quantile / Z_95
     return Comparison(
         rows=len(inside),
-        size=int(cells[0] + cells[1]),
-        positives=int(cells[0]),
+        size=int(size),
+        positives=int(total.events_inside),
         subjects=subjects,
-        purity=float(cells[0] / (cells[0] + cells[1])),
-        lift=float(estimates[0]),
-        lift_ci=intervals[0],
-        relative_risk=float(estimates[1]),
-        relative_risk_ci=intervals[1],
-        odds_ratio=float(estimates[2]),
-        odds_ratio_ci=intervals[2],
-        within_cohort_risk=float(estimates[3]),
-        within_cohort_risk_ci=intervals[3],
-        log_risk=np.nan if untestable else float(np.log(centres[3])),
-        log_risk_error=np.nan if untestable else float(np.sqrt(variances[3]) * quantile / Z_95),
+        purity=float(total.events_inside / size),
+        lift=float(estimates[LIFT]),
+        lift_ci=intervals[LIFT],
+        relative_risk=float(estimates[RELATIVE_RISK]),
+        relative_risk_ci=intervals[RELATIVE_RISK],
+        odds_ratio=float(estimates[ODDS_RATIO]),
+        odds_ratio_ci=intervals[ODDS_RATIO],
+        within_cohort_risk=float(estimates[WITHIN_COHORTS]),
+        within_cohort_risk_ci=intervals[WITHIN_COHORTS],
+        log_risk=np.nan if untestable else float(np.log(centres[WITHIN_COHORTS])),
+        log_risk_error=np.nan if untestable else float(error),
         chi2=contingency.chi2(cells),
         chi2_clustered=contingency.chi2(cells) / design_effect,
         design_effect=float(design_effect),
@@ -139,11 +163,12 @@ def lift_ratio(sample: Sample, one: np.ndarray, other: np.ndarray) -> tuple[floa
         [by_subject(x) for x in (one & sample.events, one, other & sample.events, other)]
     )
     signs, totals = np.array([1, -1, -1, 1]), counts.sum(axis=1)
-    ratio = float(totals[0] * totals[3] / (totals[1] * totals[2]))
+    events, size, other_events, other_size = totals
+    ratio = float(events * other_size / (size * other_events))
     if np.count_nonzero(counts, axis=1).min() < MIN_CLUSTERS:
         return ratio, None
     variance = float(_jackknife(signs @ np.log(totals[:, None] - counts)))
-    residuals, weights = sample.events - sample.events.mean(), one / totals[1] - other / totals[3]
+    residuals, weights = sample.events - sample.events.mean(), one / size - other / other_size
     correlation = within_subject_correlation(
         *map(by_subject, (np.ones(len(one)), residuals, residuals**2))
     )
@@ -152,12 +177,12 @@ def lift_ratio(sample: Sample, one: np.ndarray, other: np.ndarray) -> tuple[floa
     return ratio, contingency.interval(ratio, ratio, variance, quantile)
 
 
-def _untestable(totals: np.ndarray, fewest_subjects: int, repeated: bool) -> str | None:
-    if not totals[0] + totals[1]:
+def _untestable(total: _Sums, fewest_subjects: int, repeated: bool) -> str | None:
+    if not total.events_inside + total.others_inside:
         return "no row meets it"
-    if not totals[5]:
+    if not total.weight:
         return "no cohort has rows on both sides of it"
-    if not totals[8]:
+    if not total.null_variance:
         return "the outcome does not vary"
     if repeated and fewest_subjects < MIN_CLUSTERS:
         return f"fewer than {MIN_CLUSTERS} subjects are on one side of it"
@@ -165,25 +190,22 @@ def _untestable(totals: np.ndarray, fewest_subjects: int, repeated: bool) -> str
 
 
 def _terms(cells: np.ndarray) -> np.ndarray:
-    """What each cohort's table adds to the sums that every statistic is made from.
-
-    0-3: the cells. 4, 5: the excess of events inside, and its weight; their ratio is the risk
-    difference within cohorts. 6, 7: the two sums of Mantel and Haenszel's relative risk.
-    8: the variance of the excess if rows are independent and the rule is idle.
-    """
+    """A row for each table, and a column for each field of `_Sums`."""
     a, b, c, d = cells.T
     n = np.maximum(a + b + c + d, 1)
     weight = (a + b) * (c + d) / n
-    above, under = a * (c + d) / n, c * (a + b) / n
+    numerator, denominator = a * (c + d) / n, c * (a + b) / n
     variance = weight * (a + c) * (b + d) / (n * np.maximum(n - 1, 1))
-    return np.column_stack([cells, above - under, weight, above, under, variance])
+    return np.column_stack(
+        _Sums(a, b, c, d, numerator - denominator, weight, numerator, denominator, variance)
+    )
 
 
-def _smoothed_ratios(totals: np.ndarray) -> np.ndarray:
+def _smoothed_ratios(sums: _Sums) -> np.ndarray:
     """The four ratios, kept finite and positive so that their logs can carry an interval."""
-    crude = ratios(filled(totals[..., :4].round()))
-    above, under = totals[..., 6], totals[..., 7]
-    pooled = np.where(np.minimum(above, under) > 1e-9, above / under, crude[..., 1])
+    crude = ratios(filled(sums.cells.round()))
+    finite = np.minimum(sums.numerator, sums.denominator) > 1e-9
+    pooled = np.where(finite, sums.numerator / sums.denominator, crude[..., RELATIVE_RISK])
     return np.concatenate([crude, pooled[..., None]], axis=-1)
 
 
@@ -192,7 +214,8 @@ def _pooled_variance(by_cohort: np.ndarray) -> float:
     a, b, c, d = by_cohort.T
     n = by_cohort.sum(axis=1)
     spread = (((a + b) * (c + d) * (a + c) - a * c * n) / n**2).sum()
-    return float(spread / _terms(by_cohort)[:, 6:8].sum(axis=0).prod())
+    total = _Sums(*_terms(by_cohort).sum(axis=0))
+    return float(spread / (total.numerator * total.denominator))
 
 
 def _jackknife(estimates: np.ndarray) -> np.ndarray:
@@ -211,9 +234,8 @@ class _Stays:
         self.by_subject = _sum_by(self.subject, self.cells)
 
     def subject_count(self, inside: bool) -> int:
-        return int(
-            self.by_subject[:, :2].any(1).sum() if inside else self.by_subject[:, 2:].any(1).sum()
-        )
+        side = self.by_subject[:, :2] if inside else self.by_subject[:, 2:]
+        return int(side.any(axis=1).sum())
 
     def subject_terms(self) -> np.ndarray:
         """How much each of the `_terms` would lose without each subject."""
