@@ -7,6 +7,11 @@ import numpy as np
 from relspace_cli.config.conditions import Range
 from relspace_cli.config.data import DataConfig
 from relspace_cli.errors import UserError, config_key, listing, quote
+from relspace_cli.stats import groups
+from relspace_cli.stats.groups import Level
+from relspace_cli.stats.models import Model, RiskModel
+from relspace_cli.stats.sides import Sides
+from relspace_cli.stats.variance import Structure
 from relspace_cli.stats.working import Fit, Predictors, Residuals, solve
 from relspace_cli.study.columns import Column
 from relspace_cli.study.levels import YES_NO
@@ -32,6 +37,12 @@ class Binary(Outcome):
         """The rarer class, since that is what limits an analysis."""
         events = int(self.values.sum())
         return min(events, len(self.values) - events)
+
+    def model(self, sides: Sides) -> Model:
+        return RiskModel(self.values, sides)
+
+    def level(self, structure: Structure) -> Level:
+        return groups.risk(self.values, structure)
 
     def _fit(self, predictors: Predictors) -> Fit:
         """Logistic regression."""

@@ -6,6 +6,11 @@ from typing import Self
 import numpy as np
 
 from relspace_cli.config.data import DataConfig
+from relspace_cli.stats import groups
+from relspace_cli.stats.groups import Level
+from relspace_cli.stats.models import MeanModel, Model
+from relspace_cli.stats.sides import Sides
+from relspace_cli.stats.variance import Structure
 from relspace_cli.stats.working import Fit, Predictors, Residuals, Solution, solve
 from relspace_cli.study.columns import Column
 from relspace_cli.study.outcomes.outcome import Outcome
@@ -17,6 +22,9 @@ class Continuous(Outcome):
     kind = "continuous"
     link = "identity"
     predicted = "mean"
+    measure = "mean difference"
+    level_name = "mean"
+    has_events = False
 
     @classmethod
     def read(cls, column: Column, time: Column | None, used: np.ndarray, data: DataConfig) -> Self:
@@ -34,6 +42,12 @@ class Continuous(Outcome):
 
         _, place, counts = np.unique(self.values, return_inverse=True, return_counts=True)
         return ndtri((np.cumsum(counts) - counts / 2) / len(place))[place]
+
+    def model(self, sides: Sides) -> Model:
+        return MeanModel(self.values, sides)
+
+    def level(self, structure: Structure) -> Level:
+        return groups.mean(self.values, structure)
 
     def _fit(self, predictors: Predictors) -> Fit:
         """Linear regression. The residuals are those of the scores, so that a few extreme rows

@@ -5,6 +5,12 @@ from typing import Self
 import numpy as np
 
 from relspace_cli.config.data import DataConfig
+from relspace_cli.stats import groups
+from relspace_cli.stats.groups import Level
+from relspace_cli.stats.loglinear import Baseline
+from relspace_cli.stats.models import Model, RatioModel
+from relspace_cli.stats.sides import Sides
+from relspace_cli.stats.variance import Structure
 from relspace_cli.stats.working import LEAST_VARIANCE, Fit, Predictors, Residuals, solve
 from relspace_cli.study.columns import Column
 from relspace_cli.study.outcomes.outcome import Outcome, check_time, refuse_rows
@@ -14,6 +20,8 @@ class Count(Outcome):
     kind = "count"
     link = "log"
     predicted = "rate"
+    measure = "rate ratio"
+    level_name = "rate"
 
     @classmethod
     def read(cls, column: Column, time: Column | None, used: np.ndarray, data: DataConfig) -> Self:
@@ -28,6 +36,12 @@ class Count(Outcome):
     def exposure(self) -> np.ndarray:
         """Each row's person-time, which is 1 if none is given."""
         return np.ones(len(self.values)) if self.time is None else self.time
+
+    def model(self, sides: Sides) -> Model:
+        return RatioModel(self.measure, Baseline(self.values, sides.structure, self.time), sides)
+
+    def level(self, structure: Structure) -> Level:
+        return groups.rate(self.values, self.exposure, structure)
 
     def _fit(self, predictors: Predictors) -> Fit:
         """Negative binomial regression, with the overdispersion that a Poisson fit leaves.

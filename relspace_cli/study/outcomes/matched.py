@@ -2,6 +2,11 @@
 
 import numpy as np
 
+from relspace_cli.stats.groups import Level
+from relspace_cli.stats.matched import MatchedSets
+from relspace_cli.stats.models import Model, RatioModel
+from relspace_cli.stats.sides import Sides
+from relspace_cli.stats.variance import Structure
 from relspace_cli.stats.working import LEAST_VARIANCE, Fit, Predictors, Residuals, solve
 from relspace_cli.study.outcomes.binary import Binary
 
@@ -12,6 +17,13 @@ class Matched(Binary):
     kind = "matched"
     link = "log"
     predicted = "odds ratio"
+    measure = "odds ratio"
+
+    def model(self, sides: Sides) -> Model:
+        return RatioModel(self.measure, MatchedSets(self.values, sides.structure), sides)
+
+    def level(self, structure: Structure) -> Level:
+        return np.nan, None
 
     def _fit(self, predictors: Predictors) -> Fit:
         """Conditional logistic regression, by Breslow's likelihood if a set has several cases."""

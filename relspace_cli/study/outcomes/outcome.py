@@ -7,6 +7,11 @@ import numpy as np
 
 from relspace_cli.config.data import DataConfig
 from relspace_cli.errors import UserError, quote
+from relspace_cli.stats.effect import Measure
+from relspace_cli.stats.groups import Level
+from relspace_cli.stats.models import Model
+from relspace_cli.stats.sides import Sides
+from relspace_cli.stats.variance import Structure
 from relspace_cli.stats.working import Fit, Predictors
 from relspace_cli.study.columns import Column
 
@@ -28,6 +33,9 @@ class Outcome:
     kind: ClassVar[str] = "groups"
     link: ClassVar[Link] = "identity"  # of the working model and the risk model
     predicted: ClassVar[str] = "risk"  # what the risk model gives
+    measure: ClassVar[Measure] = "risk ratio"  # of an effect
+    level_name: ClassVar[str] = "risk"  # what sums up a group of rows
+    has_events: ClassVar[bool] = True
 
     @classmethod
     def read(cls, column: Column, time: Column | None, used: np.ndarray, data: DataConfig) -> Self:
@@ -53,6 +61,14 @@ class Outcome:
         if self.direction == "low":
             return replace(fit, residuals=fit.residuals.reversed())
         return fit
+
+    def model(self, sides: Sides) -> Model:
+        """What gives the effect that is reported."""
+        raise NotImplementedError
+
+    def level(self, structure: Structure) -> Level:
+        """The risk, rate or mean of these rows, with its interval."""
+        raise NotImplementedError
 
     def _fit(self, predictors: Predictors) -> Fit:
         raise UserError(f"column {quote(self.column.name)} holds groups, not an outcome for rules.")

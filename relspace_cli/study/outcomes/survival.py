@@ -5,6 +5,12 @@ from typing import Self
 import numpy as np
 
 from relspace_cli.config.data import DataConfig
+from relspace_cli.stats import groups
+from relspace_cli.stats.cox import RiskSets
+from relspace_cli.stats.groups import Level
+from relspace_cli.stats.models import Model, RatioModel
+from relspace_cli.stats.sides import Sides
+from relspace_cli.stats.variance import Structure
 from relspace_cli.stats.working import LEAST_VARIANCE, Fit, Predictors, Residuals, solve
 from relspace_cli.study.columns import Column
 from relspace_cli.study.outcomes.binary import find_events
@@ -15,6 +21,8 @@ class Survival(Outcome):
     kind = "survival"
     link = "log"
     predicted = "hazard ratio"
+    measure = "hazard ratio"
+    level_name = "rate"
 
     @classmethod
     def read(cls, column: Column, time: Column | None, used: np.ndarray, data: DataConfig) -> Self:
@@ -26,6 +34,14 @@ class Survival(Outcome):
     @property
     def varies(self) -> bool:
         return bool(self.values.any()) and len(self.values) > 1
+
+    def model(self, sides: Sides) -> Model:
+        assert self.time is not None
+        return RatioModel(self.measure, RiskSets(self.values, sides.structure, self.time), sides)
+
+    def level(self, structure: Structure) -> Level:
+        assert self.time is not None
+        return groups.rate(self.values, self.time, structure)
 
     def _fit(self, predictors: Predictors) -> Fit:
         """Cox regression with Breslow's hazard in each stratum, giving martingale residuals."""

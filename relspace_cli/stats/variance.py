@@ -1,0 +1,218 @@
+"""The variance of an estimate when rows share subjects, clusters and calendar periods.
+
+It is the larger of two variances. The sandwich, with each unit's term corrected for its leverage
+(CR2; Bell and McCaffrey 2002), assumes nothing, but is too small whenever the few units on one side
+happen to agree. The working variance takes the rows of a subject, and of a cluster, to be as
+correlated as they are on average in the whole study, so it cannot be fooled in that way.
+
+Periods cross subjects. Only the part of the estimate that compares periods with each other bears
+their variance, so a rule that is equally common in every period pays nothing for them.
+
+Degrees of freedom are Satterthwaite's, from the units' shares of the working variance (Imbens and
+Kolesar 2016).
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from relspace_cli.stats.effect import Untestable
+from relspace_cli.stats.patterns import Terms, distinct
+
+FEWEST_DEGREES = 2
+MANY_CLUSTERS = 10  # fewer give a sandwich so few degrees that they are treated as periods are
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    """How rows were sampled. Codes are whole numbers from 0, one for each row."""
+
+    strata: np.ndarray  # rows are only compared within these
+    subjects: np.ndarray
+    weights: np.ndarray
+    clusters: np.ndarray | None = None  # each subject is in one
+    periods: np.ndarray | None = None
+
+    @classmethod
+    def independent(cls, rows: int) -> Self:
+        return cls(np.zeros(rows, dtype=np.int64), np.arange(rows), np.ones(rows))
+
+    def take(self, rows: np.ndarray) -> Self:
+        def codes(values: np.ndarray) -> np.ndarray:
+            return distinct(values[rows])[1]
+
+        weights = self.weights[rows]
+        return type(self)(
+            strata=codes(self.strata),
+            subjects=codes(self.subjects),
+            weights=weights / weights.max(initial=0),
+            clusters=None if self.clusters is None else codes(self.clusters),
+            periods=None if self.periods is None else codes(self.periods),
+        )
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        """What the sandwich takes to be independent."""
+        if self.clusters is not None and count(self.clusters) >= MANY_CLUSTERS:
+            return self.clusters
+        return self.subjects
+
+    @property
+    def unit_name(self) -> str:
+        return "subjects" if self.units is self.subjects else "clusters"
+
+    @property
+    def crossed(self) -> dict[str, np.ndarray]:
+        """What else rows share, by name."""
+        shared = {} if self.periods is None else {"periods": self.periods}
+        if self.clusters is not None and self.units is not self.clusters:
+            shared["clusters"] = self.clusters
+        return shared
+
+    def within(self, name: str) -> Self:
+        """With one of the `crossed` taken into the strata."""
+        codes = self.crossed[name]
+        finer = replace(self, strata=distinct(self.strata * (codes.max() + 1) + codes)[1])
+        return replace(finer, periods=None) if name == "periods" else replace(finer, clusters=None)
+
+    @cached_property
+    def simple(self) -> bool:
+        """Whether each row is a unit of its own, and all weigh the same."""
+        return count(self.units) == len(self.units) and not np.ptp(self.weights)
+
+
+class Influence(NamedTuple):
+    """A fitted model, row by row. The estimate's error is about the sum of `observed`."""
+
+    observed: np.ndarray
+    slope: np.ndarray  # how far the estimate moves with the row's outcome
+    residual: np.ndarray
+    variance: np.ndarray  # of the row's outcome under the model, but for a constant factor
+    strata: np.ndarray  # each has a parameter of its own
+    terms: Terms  # centred within strata, and orthonormal when weighted by weight times variance
+
+
+class Variance(NamedTuple):
+    value: float
+    degrees: float
+    sandwich: float
+    skewness: float = 0.0  # of the estimate, from the units' terms of the sandwich
+    correlation: float = 0.0  # of two rows of one subject
+
+
+def count(codes: np.ndarray) -> int:
+    return int(np.count_nonzero(np.bincount(codes)))
+
+
+def variance(
+    influence: Influence,
+    structure: Structure,
+    independent: float | None = None,
+    least_dispersion: float = 0.0,
+) -> Variance:
+    """`independent` is the variance if rows were independent, where the model knows it. Otherwise
+    it is found from the residuals, with a dispersion of at least `least_dispersion`."""
+    if independent is not None and structure.simple and not structure.crossed:
+        return Variance(independent, np.inf, independent)
+    sums = _Sums(influence, structure)
+    loading = influence.slope * np.sqrt(influence.variance)
+    if independent is None:
+        scale, known = max(sums.dispersion, least_dispersion), False
+    else:
+        scale, known = independent / (loading @ loading), structure.simple
+    shares = scale * sums.working_shares(loading)
+    terms = sums.corrected(influence.observed, loading, structure.units)
+    sandwich = float(terms @ terms)
+    within = float(shares.sum()) if known else max(sandwich, float(shares.sum()))
+    if not within > 0:
+        raise Untestable("the outcome does not vary")
+
+    total, parts = within, []
+    for codes in structure.crossed.values():
+        part = sums.between(codes, scale)
+        total += part.value - part.counted
+        within -= part.counted
+        parts.append((part.value, part.degrees))
+    parts.append((max(within, 0.0), np.inf if known else _degrees(shares)))
+    spread = sum(value**2 / degrees for value, degrees in parts)
+    degrees = total**2 / spread if spread else np.inf
+    skewness = float((terms**3).sum() / total**1.5)
+    return Variance(total, degrees, sandwich, skewness, sums.in_subject)
+
+
+def _degrees(shares: np.ndarray) -> float:
+    """One less than the effective number of units."""
+    return max(1.0, float(shares.sum() ** 2 / max(shares @ shares, 1e-300) - 1))
+
+
+class _Between(NamedTuple):
+    """The variance of the part of an estimate that compares periods."""
+
+    value: float
+    counted: float  # how much of it the units account for already
+    degrees: float
+
+
+class _Sums:
+    def __init__(self, influence: Influence, structure: Structure) -> None:
+        self.influence, self.structure = influence, structure
+        residual, rows = influence.residual, len(influence.residual)
+        self.deviation = np.sqrt(influence.variance)
+        free = max(rows - count(influence.strata) - influence.terms.matrix.shape[1], 1)
+        self.dispersion = float(residual @ residual / influence.variance.sum() * rows / free)
+        # Two rows of one subject, and then of one cluster but different subjects.
+        levels = (structure.subjects, structure.units)
+        observed, expected = (
+            np.diff([x @ x, *(np.square(np.bincount(codes, x)).sum() for codes in levels)])
+            for x in (residual, self.deviation)
+        )
+        paired = expected > 1e-9 * influence.variance.sum()
+        correlations = observed / np.where(paired, expected * max(self.dispersion, 1e-300), np.inf)
+        self.in_cluster = float(np.clip(correlations[1], 0, 0.99))
+        self.in_subject = float(np.clip(correlations[0], self.in_cluster, 0.99))
+
+    def working_shares(self, loading: np.ndarray) -> np.ndarray:
+        """Each unit's variance, if each row adds `loading` times a residual of variance 1."""
+        subjects, units = self.structure.subjects, self.structure.units
+        partners = (
+            (1 - self.in_subject) * loading
+            + (self.in_subject - self.in_cluster) * np.bincount(subjects, loading)[subjects]
+            + self.in_cluster * np.bincount(units, loading)[units]
+        )
+        return np.bincount(units, loading * partners)
+
+    def corrected(self, observed: np.ndarray, loading: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        """Each group's sum, enlarged by as much as fitting the model has shrunk it."""
+        return np.bincount(codes, observed) / np.sqrt(1 - self._leverage(loading, codes))
+
+    def _leverage(self, loading: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        """The share of each group's loadings that lies in the space of the model's terms."""
+        from scipy import sparse
+
+        strata, terms = self.influence.strata, self.influence.terms
+        mass = self.structure.weights * self.influence.variance
+        along = loading * np.sqrt(mass)
+        by_pattern = sparse.csr_array((along, (codes, terms.pattern)))
+        by_stratum = sparse.csr_array((along, (codes, strata)))
+        fitted = np.square(by_pattern @ terms.matrix).sum(axis=1)
+        fitted += by_stratum.power(2) @ (1 / np.bincount(strata, mass).clip(min=1e-300))
+        return np.minimum(fitted / np.bincount(codes, loading**2).clip(min=1e-300), 0.95)
+
+    def between(self, periods: np.ndarray, scale: float) -> _Between:
+        influence = self.influence
+        mass = np.bincount(periods, influence.variance).clip(min=1e-300)
+        contrast = np.bincount(periods, influence.slope * influence.variance)
+        slope = (contrast / mass)[periods]
+        loading = slope * self.deviation
+        share = loading @ loading / (influence.slope**2 @ influence.variance)
+        if share < 1e-9:
+            return _Between(0.0, 0.0, np.inf)
+        counted = float(scale * self.working_shares(loading).sum())
+        terms = self.corrected(slope * influence.residual, loading, periods)
+        # The same again, if all periods vary alike: from how far each lies from the model.
+        gaps = self.corrected(influence.residual, self.deviation, periods) / mass
+        pooled = max(np.average(gaps**2 - self.dispersion / mass, weights=mass), 0)
+        value = max(float(terms @ terms), counted + pooled * float(contrast @ contrast))
+        return _Between(value, counted, _degrees(contrast**2 * (pooled + self.dispersion / mass)))
