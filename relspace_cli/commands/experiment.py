@@ -9,7 +9,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-import filelock
 import joblib
 
 from relspace_cli import __version__
@@ -26,6 +25,7 @@ from relspace_cli.results.folder import publish
 from relspace_cli.results.result import Result
 from relspace_cli.results.table import Document
 from relspace_cli.runtime.console import note, warn
+from relspace_cli.runtime.locks import locked
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.study import Study
 from relspace_cli.tables.reading import beside, table_stem
@@ -116,7 +116,7 @@ class Experiment:
     @contextmanager
     def _report_lock(self) -> Iterator[None]:
         """It keeps another command from building the report while files are half in place."""
-        with cannot_write(self.out), filelock.FileLock(self.out / ".report.lock"):
+        with cannot_write(self.out), locked(self.out / ".report.lock"):
             yield
 
 

@@ -17,6 +17,7 @@ from relspace_cli.render.terminal import say, show
 from relspace_cli.results.folder import publish
 from relspace_cli.runtime.checkpoints import Checkpoint
 from relspace_cli.runtime.console import note, warn
+from relspace_cli.runtime.locks import locked
 from relspace_cli.runtime.tasks import Interrupted, Runner
 
 if TYPE_CHECKING:
@@ -28,7 +29,6 @@ def run_analysis(
 ) -> None:
     """Call `run` of the command's module. After a signal, write `<result>.partial.json`."""
     runner, out, command = experiment.runner, experiment.out, analysis.command
-    _catch_signals(runner)
     pyarrow.set_cpu_count(runner.jobs)
     module = importlib.import_module(f"relspace_cli.commands.{command.replace('-', '_')}")
     identity = experiment.document({})
@@ -38,6 +38,7 @@ def run_analysis(
     with _only_run(out, command), ExitStack() as stack:
         if scheduler:
             runner.cluster = stack.enter_context(closing(_connect(scheduler)))
+        _catch_signals(runner)  # until now there was nothing to save, so a signal ends it at once
         runner.checkpoint = Checkpoint(out / f".{command}.checkpoint", identity, resume)
         try:
             result = module.run(experiment)
@@ -73,20 +74,17 @@ def _catch_signals(runner: Runner) -> None:
 
 @contextmanager
 def _only_run(folder: Path, command: str) -> Iterator[None]:
-    """The system lifts the lock when the process ends, however it ends."""
-    lock = filelock.FileLock(folder / f".{command}.lock")
-    with cannot_write(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
-            lock.acquire(blocking=False)
-        except filelock.Timeout:
-            raise UserError(
-                f"{command} is already running there. Wait for it, or choose another --out.", folder
-            ) from None
-    try:
+    with ExitStack() as stack:
+        with cannot_write(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            try:
+                stack.enter_context(locked(folder / f".{command}.lock", wait=False))
+            except filelock.Timeout:
+                raise UserError(
+                    f"{command} is already running there. Wait for it, or choose another --out.",
+                    folder,
+                ) from None
         yield
-    finally:
-        lock.release()
 
 
 def _connect(address: str) -> "Cluster":
