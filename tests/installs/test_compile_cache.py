@@ -1,12 +1,17 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
+import numba
+import numpy as np
 import pytest
 
+from relspace_cli.runtime.compiling import step
+
 KERNEL = """
-from parts import scaled
+from demo.steps.parts import scaled
 from relspace_cli.runtime.compiling import kernel
 
 @kernel
@@ -14,26 +19,27 @@ def first(values):
     return scaled(values[0])
 """
 STEP = """
+from demo.constants import FACTOR
 from relspace_cli.runtime.compiling import step
 
 @step
 def scaled(value):
-    return value * {factor}
+    return value * FACTOR
 """
-# With WRITERS set, no process moves its first file into the cache until all have written theirs.
+# With WRITERS set, the processes all start together, and each is slow to move its files in.
 SCRIPT = """
-import os, pathlib, sys, time
+import os, pathlib, resource, sys, time
 import numpy as np
 from relspace_cli.runtime.console import start_logging
-from small import first
+from demo.small import first
 
-def meet(event, arguments):
-    if event == "os.rename" and "relspace" in str(arguments[1]) and "WRITERS" in os.environ:
-        pathlib.Path(f"ready-{os.getpid()}").touch()
-        while len(list(pathlib.Path().glob("ready-*"))) < int(os.environ["WRITERS"]):
-            time.sleep(0.01)
-
-sys.addaudithook(meet)
+if "WRITERS" in os.environ:
+    sys.addaudithook(lambda event, _: event == "os.rename" and time.sleep(0.5))
+    pathlib.Path(f"ready-{os.getpid()}").touch()
+    while len(list(pathlib.Path().glob("ready-*"))) < int(os.environ["WRITERS"]):
+        time.sleep(0.01)
+if "FULL" in os.environ:
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
 start_logging(quiet=False)
 print(*(first(np.array([3], kind)) for kind in sys.argv[1:]))
 """
@@ -41,8 +47,10 @@ print(*(first(np.array([3], kind)) for kind in sys.argv[1:]))
 
 @pytest.fixture
 def start(tmp_path):
-    (tmp_path / "small.py").write_text(KERNEL)
-    (tmp_path / "parts.py").write_text(STEP.format(factor=2))
+    (tmp_path / "demo/steps").mkdir(parents=True)
+    (tmp_path / "demo/small.py").write_text(KERNEL)
+    (tmp_path / "demo/steps/parts.py").write_text(STEP)
+    (tmp_path / "demo/constants.py").write_text("FACTOR = 2")
 
     def start(*kinds, cache="cache", **variables):
         settings = {"NUMBA_CACHE_DIR": cache, "PYTHONPATH": str(Path(__file__).parents[2])}
@@ -67,24 +75,45 @@ def finish(process):
     return answer.strip(), notes
 
 
-def test_a_run_without_a_writable_cache_works_and_says_so(start, tmp_path):
+@pytest.mark.parametrize("fault", [{"cache": "file/cache"}, {"FULL": "yes"}])
+def test_a_run_without_a_writable_cache_works_and_says_so(start, tmp_path, fault):
     (tmp_path / "file").touch()  # not even root can make a folder in it
-    answer, notes = finish(start("int64", "float64", cache="file/cache"))
+    answer, notes = finish(start("int64", "float64", **fault))
     assert answer == "6 6.0"
     assert notes.count("Set NUMBA_CACHE_DIR") == 1
+    assert not list(tmp_path.glob("demo/**/*.nb?"))
 
 
-def test_processes_that_compile_at_once_each_keep_their_own_code(start):
+def test_first_runs_at_once_compile_each_signature_once_and_keep_all(start):
     kinds = ["int64", "float64", "float64"]
     processes = [start(kind, WRITERS=str(len(kinds))) for kind in kinds]
-    assert [finish(process)[0] for process in processes] == ["6", "6.0", "6.0"]
+    answers, notes = zip(*map(finish, processes), strict=True)
+    assert answers == ("6", "6.0", "6.0")
+    assert "".join(notes).count("Compiling") == 2
     assert finish(start("int64", "float64")) == ("6 6.0", "")
 
 
 def test_code_that_is_cut_short_or_out_of_date_is_compiled_again(start, tmp_path):
     finish(start("int64"))
-    (kept,) = (tmp_path / "cache").glob("relspace/*/*")
+    (kept,) = tmp_path.glob("cache/relspace/**/*.nbc")
     kept.write_bytes(kept.read_bytes()[:1000])
     assert finish(start("int64"))[0] == "6"
-    (tmp_path / "parts.py").write_text(STEP.format(factor=10))
+    (tmp_path / "demo/constants.py").write_text("FACTOR = 10")
     assert finish(start("int64"))[0] == "30"
+    (tmp_path / "demo/constants.py").write_text("FACTOR = 2")
+    assert finish(start("int64")) == ("6", "")  # each version keeps its own
+
+
+def test_numba_still_heeds_the_undocumented_options_of_a_step():
+    def first(values):
+        return values[0]
+
+    def allocating(size):
+        return np.zeros(size)
+
+    bare = step(first)
+    bare.compile("(float64[::1],)")
+    (code,) = bare.inspect_llvm().values()
+    assert not re.search("cpython|NRT_", code)
+    with pytest.raises(numba.TypingError):
+        step(allocating).compile("(int64,)")
