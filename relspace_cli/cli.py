@@ -12,7 +12,7 @@ import typer
 from relspace_cli import __version__
 from relspace_cli.analyses import ANALYSES, Analysis
 from relspace_cli.commands import init, predict, simulate_cohort, simulate_panel
-from relspace_cli.commands.boundary import error_boundary
+from relspace_cli.commands.boundary import error_boundary, guarded_streams
 from relspace_cli.commands.options import Jobs, Quiet
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -87,6 +87,7 @@ def main() -> None:
     # start-up and again at exit, would take a fifth of a short run.
     gc.set_threshold(500_000)
     try:
-        app(prog_name="relspace")
+        with guarded_streams():
+            app(prog_name="relspace")
     finally:
         gc.freeze()

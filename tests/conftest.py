@@ -1,4 +1,6 @@
 import json
+import os
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -15,15 +17,17 @@ class Project:
     folder: Path
 
     def run(self, *arguments, code=0, env=None):
+        """Python's warnings, which users never see, are switched on here and fail the test."""
         done = subprocess.run(
             [sys.executable, "-m", "relspace_cli", *map(str, arguments)],
             cwd=self.folder,
             capture_output=True,
             text=True,
-            env=env,
+            env={**(os.environ if env is None else env), "PYTHONWARNINGS": "default::UserWarning"},
         )
         assert done.returncode == code, done.stderr
         assert "Traceback" not in done.stderr
+        assert not re.search(r":\d+: \w*Warning: ", done.stderr), done.stderr
         return done
 
     def configure(self, name="study", **sections):

@@ -50,6 +50,11 @@ def start_logging(quiet: bool) -> None:
     _log.setLevel(logging.WARNING if quiet else logging.INFO)
 
 
+def hide_python_warnings() -> None:
+    """Libraries' warnings speak to programmers, who ask for them with -W or PYTHONWARNINGS."""
+    logging.captureWarnings(not sys.warnoptions)  # to a logger that shows nothing
+
+
 @contextmanager
 def progress(label: str, total: float) -> Iterator[Report]:
     """A bar on a terminal; elsewhere a log line at the start and every few seconds."""
