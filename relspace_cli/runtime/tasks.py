@@ -1,20 +1,16 @@
 """Spreading self-contained tasks over the cores, or over a cluster."""
 
-import itertools
 import math
-import signal
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import joblib
-from joblib.parallel import TASK_PENDING
-
 from relspace_cli.runtime.checkpoints import Checkpoint
 from relspace_cli.runtime.console import progress
+from relspace_cli.runtime.workers import on_processes, on_threads
 
 if TYPE_CHECKING:
     from relspace_cli.runtime.cluster import Cluster
@@ -38,7 +34,8 @@ class Runner:
 
     A task may depend on its two arguments only, so results are the same at any `jobs`, on a
     cluster, and after resuming. Tasks run on threads, which suits kernels; pass `processes=True`
-    for work that holds the GIL. Tasks that a task starts run one after another.
+    for work that holds the GIL. Tasks that a task starts run one after another. Handing out a
+    task on a thread costs microseconds, so tasks of a millisecond are large enough.
     """
 
     jobs: int = 1
@@ -77,11 +74,11 @@ class Runner:
     ) -> Iterator[Result]:
         """Results as they come. No task starts after a signal, or once `until()` is true."""
 
-        def wanted(first: int) -> Iterator[Item]:
-            return itertools.takewhile(lambda _: not (self.signal or until()), items[first:])
+        def stop() -> bool:
+            return bool(self.signal) or until()
 
         if self._busy:
-            yield from (function(shared, item) for item in wanted(0))
+            yield from on_threads(partial(function, shared), items, stop, jobs=1)
             return
         checkpoint = self.checkpoint if remember else None
         self._stage += remember
@@ -90,14 +87,14 @@ class Runner:
         try:
             with progress(label, len(items)) if label else nullcontext() as report:
                 yield from earlier
-                count = len(items) - len(earlier)
-                results = self._dispatch(function, shared, wanted(len(earlier)), count, processes)
-                for done, result in enumerate(results, start=len(earlier) + 1):
-                    if checkpoint:
-                        checkpoint.add(self._stage, result)
-                    if report:
-                        report(done, "")
-                    yield result
+                rest = items[len(earlier) :]
+                with closing(self._dispatch(function, shared, rest, stop, processes)) as results:
+                    for done, result in enumerate(results, start=len(earlier) + 1):
+                        if checkpoint:
+                            checkpoint.add(self._stage, result)
+                        if report:
+                            report(done, "")
+                        yield result
         finally:
             self._busy = False
 
@@ -125,35 +122,15 @@ class Runner:
         self,
         function: Callable[[Shared, Item], Result],
         shared: Shared,
-        items: Iterator[Item],
-        count: int,
+        items: Sequence[Item],
+        stop: Callable[[], bool],
         processes: bool,
-    ) -> Iterator[Result]:
-        options: dict[str, Any] = {"n_jobs": max(1, min(self.jobs, count)), "prefer": "threads"}
-        task = joblib.delayed(partial(function, shared))
-        if self.cluster and count:
-            options = {"n_jobs": -1, "backend": self.cluster.backend()}
-            task = self.cluster.tasks(function, shared)
-        elif processes:
-            options |= {"prefer": "processes", "initializer": _leave_signals_to_parent}
-        return _PromptParallel(return_as="generator", batch_size=1, **options)(map(task, items))
-
-
-class _PromptParallel(joblib.Parallel):
-    """joblib looks for a result every 10 ms, which idles the cores at the end of a short stage."""
-
-    def _wait_retrieval(self) -> bool:
-        while (waiting := super()._wait_retrieval()) and not self._aborting:
-            if self._jobs and self._jobs[0].get_status(timeout=None) != TASK_PENDING:
-                break
-            time.sleep(0.001)
-        return waiting
-
-
-def _leave_signals_to_parent() -> None:
-    """Ctrl-C reaches the whole process group, and the running tasks should finish."""
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
+    ) -> Generator[Result, None, None]:
+        if self.cluster and len(items):
+            return self.cluster.results(function, shared, items, stop, lambda: bool(self.signal))
+        jobs = min(self.jobs, len(items))
+        spread = on_processes if processes and jobs > 1 else on_threads
+        return spread(partial(function, shared), items, stop, jobs)
 
 
 class Deadline:

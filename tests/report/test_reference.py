@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from relspace_cli.reports.glossary import FIGURES, OUTPUTS, SHEETS
 
 from relspace_cli.reference import reference
-from relspace_cli.reports.glossary import FIGURES, OUTPUTS, SHEETS
 
 DOCS = Path(__file__).parents[2] / "docs"
 PROGRAMS = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 
 import pytest
@@ -9,13 +10,19 @@ LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127
 
 
 @pytest.fixture
-def scheduler(project, start):
+def served(project, start):
+    """A scheduler's process and address."""
     record = project.folder / "scheduler.json"
     process = start(
         "distributed.cli.dask_scheduler", *LOOPBACK, "--port", 0, "--scheduler-file", record
     )
     wait_for(lambda: record.exists() and record.read_text().strip().endswith("}"), process)
-    return json.loads(record.read_text())["address"]
+    return process, json.loads(record.read_text())["address"]
+
+
+@pytest.fixture
+def scheduler(served):
+    return served[1]
 
 
 @pytest.fixture
@@ -52,3 +59,33 @@ def test_folds_and_shuffles_give_the_local_result(project, panel, scheduler, add
     project.run("relational-classify", config, "--out", "results/local")
     project.run("relational-classify", config, "--scheduler", scheduler)
     assert project.result("classification.json") == project.result("classification.json", "local")
+
+
+def waiting_run(start, config, scheduler):
+    """A run that has handed out its first tasks to a cluster without workers."""
+    run = start(
+        "relspace_cli", "select-antigens", config, "--scheduler", scheduler, stderr=subprocess.PIPE
+    )
+    assert any("no workers yet" in line for line in run.stderr)
+    assert any("Shuffled" in line for line in run.stderr)
+    return run
+
+
+def test_a_signal_ends_a_run_that_waits_for_workers(project, panel, start, scheduler):
+    run = waiting_run(start, panel(), scheduler)
+    run.terminate()
+    assert run.wait(timeout=60) == 128 + signal.SIGTERM
+    assert "Traceback" not in run.stderr.read()
+    assert project.result("antigens.partial.json")["complete"] is False
+
+
+def test_a_lost_scheduler_is_a_clear_error(panel, start, served, monkeypatch):
+    monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "3s")  # its tries to reconnect
+    process, address = served
+    run = waiting_run(start, panel(), address)
+    process.kill()
+    assert run.wait(timeout=120) == 2
+    message = run.stderr.read()
+    assert message.count("\n") == 1, message
+    assert "the scheduler was lost" in message
+    assert "--resume" in message

@@ -1,0 +1,93 @@
+"""Tasks on this machine's cores, through joblib.
+
+Results come in the items' order. No task starts once `stop()` is true, and none is still running
+when the results end or are closed.
+"""
+
+import itertools
+import queue
+import signal
+import threading
+import time
+from collections.abc import Callable, Generator, Sequence
+from typing import Any, TypeVar
+
+import joblib
+
+from relspace_cli.runtime.console import hide_python_warnings
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def on_threads(
+    task: Callable[[Item], Result], items: Sequence[Item], stop: Callable[[], bool], jobs: int
+) -> Generator[Result, None, None]:
+    """Each thread takes the next item as soon as it is free.
+
+    With a joblib task for each item, handing out would cost ten times as much, and joblib looks
+    for a result only every 10 ms, which idles the cores at the end of each short stage.
+    """
+    if jobs <= 1:
+        yield from map(task, itertools.takewhile(lambda _: not stop(), items))
+        return
+    waiting = enumerate(items)
+    taking, ended = threading.Lock(), threading.Event()
+    finished: queue.SimpleQueue[tuple[int, Result] | None] = queue.SimpleQueue()
+
+    def take() -> tuple[int, Item] | None:
+        with taking:
+            return None if ended.is_set() or stop() else next(waiting, None)
+
+    def work() -> BaseException | None:
+        try:
+            for position, item in iter(take, None):
+                finished.put((position, task(item)))
+        except BaseException as error:
+            return error
+        finally:
+            ended.set()
+            finished.put(None)
+        return None
+
+    parallel = joblib.Parallel(jobs, backend="threading", return_as="generator", batch_size=1)
+    threads = parallel(joblib.delayed(work)() for _ in range(jobs))
+    early: dict[int, Result] = {}
+    due = 0
+    try:
+        for _ in range(jobs):  # each thread ends with a None
+            for position, result in iter(finished.get, None):
+                early[position] = result
+                while due in early:
+                    yield early.pop(due)
+                    due += 1
+        time.sleep(0.0003)  # joblib notes the last thread's end, and so has nothing to wait for
+    finally:
+        ended.set()
+        errors = [error for error in threads if error]
+    if errors:
+        raise errors[0]
+
+
+def on_processes(
+    task: Callable[[Item], Result], items: Sequence[Item], stop: Callable[[], bool], jobs: int
+) -> Generator[Result, None, None]:
+    """For tasks that hold the GIL. Each is sent with its data, so it should take 10 ms or more."""
+    ended = threading.Event()
+    wanted = itertools.takewhile(lambda _: not (ended.is_set() or stop()), items)
+    options: dict[str, Any] = {"return_as": "generator", "batch_size": 1, "initializer": _prepare}
+    results = joblib.Parallel(jobs, backend="loky", **options)(map(joblib.delayed(task), wanted))
+    try:
+        for result in results:  # noqa: UP028, since `yield from` would close them
+            yield result
+    finally:
+        ended.set()
+        for _ in results:  # joblib would kill its workers, and warn, if some were left unread
+            pass
+
+
+def _prepare() -> None:
+    """Ctrl-C reaches the whole process group, and the running tasks should finish."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    hide_python_warnings()
