@@ -16,9 +16,8 @@ $(READY): pyproject.toml
 	touch $@
 
 demo: $(READY)
-	$(BIN)/relspace mine-rules configs/demo-cohort.yaml
-	$(BIN)/relspace validate-rules configs/demo-cohort.yaml
-	$(BIN)/relspace relational-classify configs/demo-panel.yaml
+	$(BIN)/relspace run configs/demo-cohort.yaml
+	$(BIN)/relspace run configs/demo-panel.yaml
 
 test: $(READY)
 	$(BIN)/python -m pytest --numprocesses 2

@@ -33,8 +33,10 @@ def _root(
     """Rule mining and relational-space classification, checked on held-out subjects."""
 
 
-def _add_analysis(analysis: Analysis) -> None:
-    @app.command(analysis.command, help=analysis.purpose)
+def _add_analysis(name: str, purpose: str, analysis: Analysis | None = None) -> None:
+    """Without an analysis, the command does all those that its config asks for."""
+
+    @app.command(name, help=purpose)
     def command(
         config: Annotated[Path, typer.Argument(help="The YAML config.", show_default=False)],
         out: Annotated[
@@ -55,20 +57,25 @@ def _add_analysis(analysis: Analysis) -> None:
         ] = None,
     ) -> None:
         from relspace_cli.commands.experiment import Experiment
-        from relspace_cli.commands.running import run_analysis
+        from relspace_cli.commands.run import run
+        from relspace_cli.commands.running import run_command
         from relspace_cli.runtime.tasks import Interrupted
 
         with error_boundary(config, quiet):
             experiment = Experiment.open(config, out, jobs, seed, sets or ())
             try:
-                run_analysis(experiment, analysis, resume, scheduler)
+                if analysis:
+                    run_command(experiment, analysis, resume, scheduler)
+                else:
+                    run(experiment, resume, scheduler)
             except Interrupted:
                 raise typer.Exit(128 + experiment.runner.signal) from None
 
 
 app.command("init")(init.command)
+_add_analysis("run", "Do the whole analysis, of rules or of a panel, and write its report.")
 for _analysis in ANALYSES:
-    _add_analysis(_analysis)
+    _add_analysis(_analysis.command, _analysis.purpose, _analysis)
 app.command("predict")(predict.command)
 
 simulate = typer.Typer(help="Write a synthetic study, with known effects or none.")

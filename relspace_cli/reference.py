@@ -33,7 +33,8 @@ A YAML file. Paths are relative to it, and an unknown key is an error. Where a l
 expected, a single one needs no brackets."""
 _OUTPUT = """## Output
 
-Every analysis also brings [`report.html`](report.md) up to date. In a CSV file, shares run from 0
+Every analysis also brings `report.html` up to date, and once there is a finding, `findings.docx`:
+the findings, their tables and the methods, for a manuscript. In a CSV file, shares run from 0
 to 1, several names in a cell are joined by `; `, and an empty cell has no value or an infinite one.
 A file with nothing to show may be absent. Each figure is written as `.png` and as `.svg`."""
 _SHAPES = {"Condition": "[condition](#a-condition)", "Range": "`{min, max}`"}
@@ -67,7 +68,7 @@ def _commands() -> Iterator[str]:
         "`relspace --install-completion` sets up completion in bash, zsh, fish or PowerShell, and "
         "`relspace --version` shows the version."
     )
-    alike = [analysis.command for analysis in ANALYSES]
+    alike = ["run", *(analysis.command for analysis in ANALYSES)]
     yield "### Analyses"
     yield f"These all take the same arguments: {_names(alike)}."
     yield _parameters(commands[alike[0]])

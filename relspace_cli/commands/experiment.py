@@ -19,7 +19,8 @@ from relspace_cli.config.schema import Config
 from relspace_cli.errors import UserError, cannot_write
 from relspace_cli.render.html import html_bytes
 from relspace_cli.render.numbers import counted
-from relspace_cli.render.pictures import with_svgs
+from relspace_cli.render.pictures import Drawing, Picture, drawn, with_svgs
+from relspace_cli.render.report import Report
 from relspace_cli.results.files import as_stored, result_files, stamped
 from relspace_cli.results.folder import publish
 from relspace_cli.results.result import Result
@@ -31,7 +32,8 @@ from relspace_cli.study.study import Study
 from relspace_cli.tables.reading import beside, table_stem
 from relspace_cli.tables.roles import load_study
 
-REPORT = "report.html"
+REPORT, WORD = "report.html", "findings.docx"
+_FEWEST_SHARED = 6  # figures. Fewer are drawn sooner than other processes can start
 
 
 @dataclass
@@ -42,6 +44,7 @@ class Experiment:
     config_path: Path
     out: Path
     runner: Runner
+    _fonts_noted: bool = False
 
     @classmethod
     def open(
@@ -77,6 +80,7 @@ class Experiment:
             "used_sha256": hashlib.sha256(study.used.tobytes()).hexdigest(),
             "controls_sha256": controls and _file_sha256(beside(self.config_path.parent, controls)),
             "covariates_sha256": Study.of(covariates).sha256() if covariates else None,
+            "labels": self.config.data.labels,
             "config": self.config.model_dump(mode="json", by_alias=True),
         }
 
@@ -89,29 +93,51 @@ class Experiment:
     def store(self, analysis: Analysis, result: Result) -> Document:
         """Write a result's files. The JSON comes last, so that it marks a finished set."""
         document = as_stored(result, self.origin)
-        pictures = {name: draw() for name, draw in result.figures.items()}
+        pictures = self._draw(result.figures)
         present = [path.name for path in self.out.iterdir()]
         files = result_files(analysis.view, result, document, pictures, self.origin, present)
         files.pop(f"{analysis.name}.json", None)
         self.save(files | {f"{analysis.name}.json": self.document(result.document)})
         return document
 
+    def _draw(self, figures: Mapping[str, Drawing]) -> dict[str, Picture]:
+        drawings = list(figures.values())
+        if len(drawings) < _FEWEST_SHARED:
+            pictures = [draw() for draw in drawings]
+        else:
+            pictures = self.runner.map(drawn, None, drawings, "Drawing figures", processes=True)
+        undrawn = "".join(sorted({letter for x in pictures for letter in x.undrawn}))
+        if undrawn and not self._fonts_noted:
+            self._fonts_noted = True
+            warn(
+                f"No installed font has letters such as {undrawn[:5]}, so the PNG figures show "
+                "boxes for them. The report and the SVG figures use the reader's fonts."
+            )
+        return dict(zip(figures, pictures, strict=True))
+
     def save(self, files: Mapping[str, bytes | None]) -> None:
         files = dict(with_svgs(files))
         written = [name for name, content in files.items() if content is not None]
         with self._report_lock():
-            publish(self.out, {REPORT: None, **files})  # an old report must not outlive its results
+            # An old report must not outlive its results.
+            publish(self.out, {REPORT: None, WORD: None, **files})
         note(f"Wrote to {self.out}: {written[-1]} and {counted(len(written) - 1, 'more file')}")
 
-    def write_report(self) -> None:
+    def write_report(self) -> tuple[Report, Path | None]:
+        """The report, and its file if that could be written."""
         with self._report_lock():
             report = assemble(self.out, self.config_path.stem, self.config, self.origin)
+            files = {REPORT: html_bytes(report)}
+            if any(answer.has_findings for answer in report.answers):
+                from relspace_cli.render.word import word_bytes  # it takes 0.1 s to import
+
+                files[WORD] = word_bytes(report)
             try:
-                publish(self.out, {REPORT: html_bytes(report)})
+                publish(self.out, files)
             except UserError:
                 warn(f"The results are saved, but {REPORT} could not be written. Is the disk full?")
-                return
-        note(f"Report{' (synthetic data)' if report.synthetic else ''}: {self.out / REPORT}")
+                return report, None
+        return report, self.out / REPORT
 
     @contextmanager
     def _report_lock(self) -> Iterator[None]:

@@ -1,16 +1,17 @@
 """Putting a folder's results together as one report."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path, PureWindowsPath
 
 from relspace_cli.analyses import ANALYSES, REPORTED, Analysis
 from relspace_cli.config.schema import Config
-from relspace_cli.render.blocks import Section
+from relspace_cli.render.blocks import Block, Grid, Section, present
 from relspace_cli.render.report import Answer, Report, StoredFigure
 from relspace_cli.results.files import declared_as
 from relspace_cli.results.gathering import gather
-from relspace_cli.results.origin import Stage, data_methods, flow_stages
+from relspace_cli.results.origin import REFERENCES, Stage, data_methods, flow_stages
 from relspace_cli.results.table import Document
+from relspace_cli.results.wording import label
 
 Shown = Mapping[Analysis, Document]
 
@@ -19,18 +20,22 @@ def assemble(folder: Path, title: str, config: Config, origin: Document) -> Repo
     """`origin` says where the latest run came from. Results that differ from it are left out."""
     gathered = gather(folder, {x.name: x.settings for x in ANALYSES}, config, origin)
     shown = {
-        analysis: analysis.view.upgrade(gathered.documents[analysis.name])
+        analysis: analysis.view.upgrade(_reworded(gathered.documents[analysis.name], origin))
         for analysis in REPORTED
         if analysis.name in gathered.documents and analysis.converted
     }
     synthetic = any(document["synthetic"] for document in (origin, *shown.values()))
     table = PureWindowsPath(config.data.path).name  # either kind of slash
+    documents = {analysis.name: document for analysis, document in shown.items()}
+    leading = [analysis for analysis in shown if analysis.view.leads(documents)]
+    figures = _figures(folder, shown)
+    sections, appendix = _sections(shown, leading, figures)
     return Report(
         title=title,
-        subtitle=f"{table}, outcome {config.data.outcome}",
+        subtitle=f"{table}, outcome {label(origin, config.data.outcome)}",
         version=origin["version"],
         synthetic=synthetic,
-        answers=list(_answers(shown)),
+        answers=[_answer(analysis, shown[analysis]) for analysis in leading],
         notices=[
             f"The result of {analysis.command} is left out, because {reason}. Run that command "
             "again to include it."
@@ -38,21 +43,50 @@ def assemble(folder: Path, title: str, config: Config, origin: Document) -> Repo
             if (reason := gathered.left_out.get(analysis.name))
         ],
         flows=_flows(shown),
-        sections={
-            analysis.name: Section(analysis.view.title, list(analysis.view.details(document)))
-            for analysis, document in shown.items()
-        },
-        figures=_figures(folder, shown),
+        sections=sections,
+        appendix=appendix,
+        figures=figures,
+        manuscript_tables=list(_open_grids(sections.values())),
         methods=list(_methods(shown, synthetic)) if shown else [],
+        references=REFERENCES,
     )
 
 
-def _answers(shown: Shown) -> Iterator[Answer]:
-    documents = {analysis.name: document for analysis, document in shown.items()}
+def _reworded(document: Document, origin: Document) -> Document:
+    """With the current labels and wording, which change no result."""
+    config = {**document["config"], "report": origin["config"]["report"]}
+    return {**document, "labels": origin["labels"], "config": config}
+
+
+def _answer(analysis: Analysis, document: Document) -> Answer:
+    summary = analysis.view.summary(document)
+    return Answer(analysis.view.title, summary.verdict, summary.blocks(), any(summary.findings))
+
+
+def _sections(
+    shown: Shown, leading: Collection[Analysis], figures: Collection[str]
+) -> tuple[dict[str, Section], dict[str, Section]]:
+    """What lies open after the first screen, and what comes last, folded away."""
+    sections, appendix = {}, {}
     for analysis, document in shown.items():
-        if analysis.view.leads(documents):
-            summary = analysis.view.summary(document)
-            yield Answer(analysis.view.title, summary.verdict, summary.blocks())
+        title, blocks = analysis.view.title, present(analysis.view.details(document), figures)
+        if analysis not in leading:
+            appendix[analysis.name] = Section(title, blocks, folded=True)
+            continue
+        folded = [x for x in blocks if isinstance(x, Section) and x.folded]
+        appendix |= {f"{analysis.name}-{number}": x for number, x in enumerate(folded, start=1)}
+        if unfolded := [x for x in blocks if x not in folded]:
+            sections[analysis.name] = Section(title, unfolded)
+    return sections, appendix
+
+
+def _open_grids(blocks: Iterable[Block]) -> Iterator[Grid]:
+    """The tables that are not folded away are the ones for a manuscript."""
+    for block in blocks:
+        if isinstance(block, Grid):
+            yield block
+        elif isinstance(block, Section) and not block.folded:
+            yield from _open_grids(block.blocks)
 
 
 def _flows(shown: Shown) -> dict[str, tuple[Stage, ...]]:

@@ -15,6 +15,7 @@ from relspace_cli.commands.experiment import Experiment
 from relspace_cli.errors import UserError, cannot_write
 from relspace_cli.render.terminal import say, show
 from relspace_cli.results.folder import publish
+from relspace_cli.results.table import Document
 from relspace_cli.runtime.checkpoints import Checkpoint
 from relspace_cli.runtime.console import note, warn
 from relspace_cli.runtime.locks import locked
@@ -24,9 +25,23 @@ if TYPE_CHECKING:
     from relspace_cli.runtime.cluster import Cluster
 
 
-def run_analysis(
+def run_command(
     experiment: Experiment, analysis: Analysis, resume: bool, scheduler: str | None
 ) -> None:
+    """One analysis on its own: the verdict, the findings, the rest, cautions and the report."""
+    stored = run_analysis(experiment, analysis, resume, scheduler)
+    report, path = experiment.write_report()
+    if stored:
+        summary = analysis.view.summary(stored)
+        say(summary.verdict, bold=True)
+        show(summary.blocks(more=True))
+    if path:
+        note(f"Report{' (synthetic data)' if report.synthetic else ''}: {path}")
+
+
+def run_analysis(
+    experiment: Experiment, analysis: Analysis, resume: bool, scheduler: str | None
+) -> Document | None:
     """Call `run` of the command's module. After a signal, write `<result>.partial.json`."""
     runner, out, command = experiment.runner, experiment.out, analysis.command
     pyarrow.set_cpu_count(runner.jobs)
@@ -54,11 +69,7 @@ def run_analysis(
             raise
         runner.checkpoint.close(finished=True)
         publish(out, {partial: None})
-    if stored:
-        summary = analysis.view.summary(stored)
-        say(summary.verdict, bold=True)
-        show(summary.blocks(more=True))
-    experiment.write_report()
+    return stored
 
 
 def _catch_signals(runner: Runner) -> None:

@@ -1,10 +1,13 @@
 """The whole config."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from relspace_cli.config.base import Section
 from relspace_cli.config.data import DataConfig, SplitConfig
 from relspace_cli.config.panel import AntigensConfig, RelationalConfig
+from relspace_cli.config.report import ReportConfig
 from relspace_cli.config.rules import RulesConfig
 from relspace_cli.config.screening import ScreenConfig
 from relspace_cli.config.validation import ValidateConfig
@@ -14,6 +17,11 @@ class Config(Section):
     seed: int = Field(
         0, ge=0, description="Fixes every random choice: the split, shuffles, folds and searches."
     )
+    analysis: Literal["rules", "panel"] | None = Field(
+        None,
+        description="What `run` does. Left out, it follows from the config's other sections, or "
+        "else from the outcome: rules for an event, and a panel for groups.",
+    )
     data: DataConfig
     split: SplitConfig = Field(default_factory=SplitConfig)
     screen: ScreenConfig = Field(default_factory=ScreenConfig)
@@ -21,6 +29,7 @@ class Config(Section):
     validation: ValidateConfig = Field(default_factory=ValidateConfig, alias="validate")
     antigens: AntigensConfig = Field(default_factory=AntigensConfig)
     relational: RelationalConfig = Field(default_factory=RelationalConfig)
+    report: ReportConfig = Field(default_factory=ReportConfig)
 
     @property
     def covariates(self) -> list[str]:

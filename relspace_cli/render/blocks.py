@@ -1,7 +1,7 @@
 """The parts of a page. The terminal, the HTML report and the Word file all show the same ones."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
 
@@ -15,6 +15,10 @@ class Cell(NamedTuple):
     text: str
     value: float | None = None  # what to sort by
     interval: str = ""
+
+    @property
+    def written(self) -> str:
+        return f"{self.text} {self.interval}".rstrip()
 
 
 @dataclass(frozen=True)
@@ -65,3 +69,15 @@ class Section:
 
 # A string is a paragraph. None and the empty string are passed over.
 Block: TypeAlias = str | Caution | Grid | Illustration | Finding | Section | None
+
+
+def present(blocks: Iterable[Block], figures: Collection[str]) -> list[Block]:
+    """Without the figures that were not drawn, and the sections that have nothing to show."""
+    kept: list[Block] = []
+    for block in blocks:
+        if isinstance(block, Section | Finding):
+            block = replace(block, blocks=present(block.blocks, figures))
+        undrawn = isinstance(block, Illustration) and block.name not in figures
+        if block and not undrawn and not (isinstance(block, Section) and not block.blocks):
+            kept.append(block)
+    return kept

@@ -62,3 +62,8 @@ def counted(count: int, noun: str) -> str:
 def listed(items: Iterable[str]) -> str:
     *others, last = items
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def typeset(conditions: str) -> str:
+    """With the signs that a manuscript uses. Files and the terminal keep those of a config."""
+    return conditions.replace(" <= ", " ≤ ").replace(" >= ", " ≥ ")

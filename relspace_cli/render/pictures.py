@@ -1,12 +1,20 @@
 """A figure's two files."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 
 class Picture(bytes):
     """A figure as PNG, which carries its SVG along to wherever the PNG is saved."""
 
     svg: bytes
+    undrawn: str  # the letters that no installed font has
+
+
+Drawing = Callable[[], Picture]  # a `functools.partial`, so that another process can draw it
+
+
+def drawn(_shared: None, drawing: Drawing) -> Picture:
+    return drawing()
 
 
 def with_svgs(files: Mapping[str, bytes | None]) -> Iterator[tuple[str, bytes | None]]:

@@ -9,7 +9,8 @@ from relspace_cli.config.schema import Config
 from relspace_cli.results.folder import FORMAT
 from relspace_cli.results.table import Document
 
-_FILE_KEYS = ("path", "sheet", "decimal", "date_format")  # the hash of the values covers these
+# Keys of `data` that change no result, or whose effect the hash of the values covers.
+_FILE_KEYS = ("labels", "path", "sheet", "decimal", "date_format", "encoding", "delimiter")
 _ORIGIN = {"format", "version", "config", "data_sha256", "table_rows", "used_rows", "left_out"}
 
 

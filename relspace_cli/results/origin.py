@@ -18,8 +18,16 @@ FIELDS = {
     "used_sha256": "A hash of which rows were used.",
     "covariates_sha256": "A hash of the excluded columns that `validate` names, if any.",
     "controls_sha256": "A hash of the file of negative controls, if there is one.",
+    "labels": "What figures and the report call each column, where that is not its name.",
     "config": "The config, with every default filled in.",
 }
+REFERENCES = (
+    "Loucoubar C, et al. An exhaustive, non-Euclidean, non-parametric data mining tool for "
+    "unraveling the complexity of biological systems: novel insights into malaria. PLoS ONE "
+    "2011;6:e24085.",
+    "Pintus P, Petrou M. Relational space classification for malaria diagnosis. Pattern Analysis "
+    "and Applications 2011. doi:10.1007/s10044-011-0224-z.",
+)
 
 Stage = tuple[tuple[str, str], ...]
 
@@ -42,7 +50,9 @@ def data_methods(documents: Iterable[Document], synthetic: bool) -> Iterator[str
     versions = listed(sorted({each["version"] for each in (document, *others)}))
     yield (
         f"{'Synthetic data' if synthetic else 'Data'} ({counted(document['table_rows'], 'row')}) "
-        f"were analysed with relspace {versions}, with random seed {config['seed']}."
+        f"were analysed with relspace {versions}, with random seed {config['seed']}. It builds "
+        "on the rule mining of Loucoubar et al. (2011) and the relational space of Pintus and "
+        "Petrou (2011)."
     )
     if data["subject"]:
         yield f"Subjects were identified by the column {data['subject']}."

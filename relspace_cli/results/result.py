@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from relspace_cli.render.blocks import Block, Caution
-from relspace_cli.render.pictures import Picture
+from relspace_cli.render.pictures import Drawing
 from relspace_cli.results.table import Document, Table
 
 Documents = Mapping[str, Document]  # by the name of the JSON file, without its ending
-Drawing = Callable[[], Picture]  # a `functools.partial`, so that another process can draw it
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Tables of results. A column is declared once, for the CSV file, the pages and the reference."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -137,18 +138,33 @@ class Table:
         shown = {name: self.column(name) for name in self._chosen(columns.split(), rows)}
         if not shown:
             return None
-        headings, names = headings or {}, names or {}
+        headings, names, fewest = headings or {}, names or {}, least_cell(document)
         return Grid(
             title,
             self.file,
             self.about,
             [_heading(name, column, headings.get(name)) for name, column in shown.items()],
             [
-                [_cell(row, name, column, names.get(name)) for name, column in shown.items()]
+                [
+                    self._masked(row, name, fewest) or _cell(row, name, column, names.get(name))
+                    for name, column in shown.items()
+                ]
                 for row in rows[:most]
             ],
             more=max(0, len(rows) - most),
         )
+
+    def _masked(self, row: Record, name: str, fewest: int) -> Cell | None:
+        """A count below the least cell size, or a share from which one could be worked out."""
+        kind, value = self.column(name).kind, row.get(name)
+        if value and kind == "count" and value < fewest:
+            return Cell(f"<{fewest}", fewest - 1)
+        if value and kind == "share":
+            declared = (x for x in row if self._declared_as(x) and self.column(x).kind == "count")
+            counts = [row[x] for x in declared if row[x]]
+            if any(math.isclose(value, x / y) for x in counts if x < fewest for y in counts):
+                return Cell("")
+        return None
 
     def _declared_as(self, name: str) -> str | None:
         if name in self.columns:
@@ -183,6 +199,20 @@ class Table:
             for name in chosen
             if any(row.get(x) not in (None, "", []) for row in rows for x in (name, f"{name}_low"))
         ]
+
+
+def least_cell(document: Document) -> int:
+    """A page shows no smaller count of rows, subjects or events, but for none at all."""
+    return document["config"]["report"]["min_cell"]
+
+
+def count_text(document: Document, count: int) -> str:
+    """For a sentence. Leave out any percentage of a count that `is_small`."""
+    return f"fewer than {least_cell(document)}" if is_small(document, count) else f"{count:,}"
+
+
+def is_small(document: Document, count: int) -> bool:
+    return 0 < count < least_cell(document)
 
 
 def without(record: Record, *names: str) -> dict[str, Any]:

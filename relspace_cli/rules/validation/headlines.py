@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from relspace_cli.render.blocks import Badge, Block, Caution, Finding, Illustration
 from relspace_cli.render.numbers import counted, p_clause, ratio_text
 from relspace_cli.results.table import Document, Record
+from relspace_cli.results.wording import condition_of
 from relspace_cli.rules.validation.tables import PARTS
-from relspace_cli.study.wording import condition_of
 
 MOST_QUOTED = 5
 FEW_SUBJECTS = 5

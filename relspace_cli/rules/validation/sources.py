@@ -6,11 +6,11 @@ from relspace_cli.config.conditions import Condition
 from relspace_cli.config.validation import WrittenRule
 from relspace_cli.errors import UserError, config_key, quote, suggestion
 from relspace_cli.results.table import Document
+from relspace_cli.results.wording import condition_of
 from relspace_cli.rules.split import Split
 from relspace_cli.runtime.console import warn
 from relspace_cli.study.rule import Rule, spans_every_value
 from relspace_cli.study.study import Study
-from relspace_cli.study.wording import condition_of
 
 
 def mined_rules(mined: Document, split: Split) -> dict[str, Rule]:

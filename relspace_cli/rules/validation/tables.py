@@ -15,8 +15,8 @@ from relspace_cli.results.table import (
     share,
     text,
 )
+from relspace_cli.results.wording import condition_of
 from relspace_cli.rules.columns import COMPARISON, CONDITION, FULL_TEST, ID, PART, RULE, TEST
-from relspace_cli.study.wording import condition_of
 
 PARTS = ("validation", "replication")
 FILTERED = {"filtered": flag("Only the rows that pass `validate.within` were used.")}
