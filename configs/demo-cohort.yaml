@@ -11,6 +11,9 @@ data:
     age: Age (years)
     haemoglobin: Haemoglobin type
     year: Year
+    bednet: Bed net
+    distance_to_water: Distance to water (m)
+    trimester: Trimester
 
 split:
   learn_cohort: Riverside  # Upland is kept for replication

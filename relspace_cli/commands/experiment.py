@@ -69,6 +69,8 @@ class Experiment:
         study, controls = self.study, self.config.antigens.cutoff.file
         table = beside(self.config_path.parent, self.config.data.path)
         covariates = {name: study.aside[name] for name in self.config.covariates}
+        columns = [study.outcome.column, study.cohort, *study.variables.values()]
+        columns += [*study.covariates.values(), *study.aside.values()]
         return {
             "version": __version__,
             "synthetic": table.with_name(f"{table_stem(table)}.truth.json").is_file(),
@@ -80,7 +82,7 @@ class Experiment:
             "used_sha256": hashlib.sha256(study.used.tobytes()).hexdigest(),
             "controls_sha256": controls and _file_sha256(beside(self.config_path.parent, controls)),
             "covariates_sha256": Study.of(covariates).sha256() if covariates else None,
-            "labels": self.config.data.labels,
+            "labels": {x.name: x.label for x in columns if x.label} | self.config.data.labels,
             "config": self.config.model_dump(mode="json", by_alias=True),
         }
 
