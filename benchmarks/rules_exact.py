@@ -10,7 +10,7 @@ import pandas as pd
 from benchmarks.measure import RELSPACE, Run, measure, print_table
 from benchmarks.rules_setup import BEST_LIFT, TUNED_ON, UNSEEN, Bench, open_bench
 from relspace_cli.commands.experiment import Experiment
-from relspace_cli.rules.mining.mining import prepare
+from relspace_cli.rules.mining.paper import prepare
 from relspace_cli.rules.search.hypercube import hypercube
 from relspace_cli.rules.split import Split
 from relspace_cli.runtime.tasks import Runner

@@ -16,7 +16,8 @@ from relspace_cli.reports.html.page import report_bytes
 from benchmarks.measure import RELSPACE, Run, measure, print_table
 from benchmarks.rules_setup import Bench, open_bench
 from relspace_cli.commands.experiment import Experiment
-from relspace_cli.rules.mining.mining import mine, prepare
+from relspace_cli.rules.mining.mining import mine
+from relspace_cli.rules.mining.paper import prepare
 from relspace_cli.rules.search.hypercube import hypercube
 from relspace_cli.rules.split import Split
 from relspace_cli.runtime.tasks import Runner

@@ -15,7 +15,8 @@ from relspace_cli.config.rules import RulesConfig
 from relspace_cli.errors import UserError, listing, quote, suggestion
 from relspace_cli.rules.applying import apply_rules
 from relspace_cli.rules.mining.exports import export_files
-from relspace_cli.rules.mining.mining import MinedRule, mine
+from relspace_cli.rules.mining.mining import mine
+from relspace_cli.rules.mining.results import MinedRule
 from relspace_cli.rules.search.settings import AUTO_SIZE_FLOOR
 from relspace_cli.runtime.console import warn
 from relspace_cli.stats import ALPHA

@@ -11,7 +11,11 @@ class RulesConfig(Section):
     search: Literal["hypercube", "exact"] = Field(
         "hypercube", description="`exact` also proves that each rule is the best."
     )
-    objective: Literal["z", "lift"] = Field("z", description="What the search maximises.")
+    objective: Literal["likelihood", "z", "lift"] = Field(
+        "z",
+        description="What the search maximises: a likelihood ratio in which each condition pays "
+        "for its place, or the paper's z or lift.",
+    )
     min_size: Annotated[
         Literal["auto"] | Annotated[int, Field(ge=1)] | Annotated[float, Field(gt=0, lt=1)],
         expecting("auto, a whole number of rows, or a fraction between 0 and 1"),

@@ -1,7 +1,8 @@
 """A covariate as terms of a model."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -26,7 +27,7 @@ class Basis:
 
     @classmethod
     def of(cls, column: Column) -> Self:
-        values = column.values[~column.missing]
+        values = column.quantity[~column.missing]
         if column.kind == "numeric" and len(values):
             knots = np.unique(np.quantile(values, KNOTS, method="nearest"))
             return cls(column.name, knots=tuple(knots.tolist()))
@@ -38,10 +39,14 @@ class Basis:
             )
         return cls(column.name, levels=levels)
 
+    @classmethod
+    def from_document(cls, saved: Mapping[str, Any]) -> Self:
+        return cls(saved["variable"], tuple(saved["knots"]), tuple(saved["levels"]))
+
     def terms(self, column: Column) -> np.ndarray:
         """[term, row]. Each row's terms add up to 1. The spline is flat beyond its last knots."""
         if self.knots:
-            values = np.nan_to_num(column.values)
+            values = np.nan_to_num(column.quantity)
             hats = [np.interp(values, self.knots, peak) for peak in np.eye(len(self.knots))]
             known = np.array(hats) * ~column.missing
         else:

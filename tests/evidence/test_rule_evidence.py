@@ -5,7 +5,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from relspace_cli.config.conditions import Condition
 from relspace_cli.config.rules import RulesConfig
-from relspace_cli.rules.mining.mining import prepare
+from relspace_cli.rules.mining.paper import prepare
 from relspace_cli.rules.sampling import capped
 from relspace_cli.rules.validation.cards import distribution, rule_card
 from relspace_cli.rules.validation.replication import heterogeneity, refit

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from relspace_cli.config.rules import RulesConfig
-from relspace_cli.rules.mining.mining import mine, prepare
+from relspace_cli.rules.mining.mining import mine
+from relspace_cli.rules.mining.paper import prepare
 from relspace_cli.rules.search import exact
 from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY
 from relspace_cli.rules.search.kernels.nodes import (

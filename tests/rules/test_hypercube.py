@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from relspace_cli.config.rules import RulesConfig
-from relspace_cli.rules.mining.mining import mine, prepare
+from relspace_cli.rules.mining.mining import mine
+from relspace_cli.rules.mining.paper import prepare
 from relspace_cli.rules.search.axes import make_axes
 from relspace_cli.rules.search.describing import shortest
 from relspace_cli.rules.search.hypercube import hypercube, quick_search

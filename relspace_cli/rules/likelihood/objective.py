@@ -32,6 +32,7 @@ class Likelihood:
     residuals: Residuals
     design_effects: np.ndarray  # [axis]
     copies: np.ndarray | None = None  # of each row, in a bootstrap sample
+    barred: tuple[int, ...] = ()  # axes that the box may not use
 
     @classmethod
     def of(cls, space: Space, limits: Limits, residuals: Residuals) -> "Likelihood":
@@ -44,7 +45,9 @@ class Likelihood:
     def penalty(self) -> np.ndarray:
         """[axis, bounds or levels]. Where rows depend on each other, noise scores more by the
         design effect, and so a condition pays more by the same factor."""
-        return self.space.choices * self.design_effects[:, None]
+        penalty = self.space.choices * self.design_effects[:, None]
+        penalty[list(self.barred)] = np.inf
+        return penalty
 
     @cached_property
     def sums(self) -> np.ndarray:
@@ -63,6 +66,21 @@ class Likelihood:
     def paid(self, box: np.ndarray) -> float:
         conditions = box[box[:, AXIS] != EMPTY]
         return float(sum(self.penalty[x[AXIS], self.space.shape(x)] for x in conditions))
+
+    def design_effect(self, box: np.ndarray) -> float:
+        """That of the box's axes, weighted by their penalties."""
+        axes = box[:, AXIS]
+        choices = [self.space.choices[x[AXIS], self.space.shape(x)] for x in box]
+        return float(np.average(self.design_effects[axes], weights=choices)) if len(box) else 1.0
+
+    def standardised(self, box: np.ndarray, score: float) -> float:
+        """A score on the scale of independent rows, which all boxes share."""
+        return score / self.design_effect(box)
+
+    def contrast(self, inside: np.ndarray, compared: np.ndarray) -> float:
+        """The likelihood ratio of some rows against the rest of those compared, with no limits."""
+        group = (inside @ self.sums)[None]
+        return float(likelihood_ratios(group, compared @ self.sums, self.residuals.skew)[0])
 
     def score(self, box: np.ndarray) -> float:
         """-inf if the box breaks a limit."""

@@ -35,9 +35,11 @@ THOROUGH = Effort(1e8, 4, 4, True)
 class Found(NamedTuple):
     box: np.ndarray  # on the positions of the axes, with no empty slot
     score: float  # -inf if no box meets the limits
+    best_condition: float = -np.inf  # the best standardised score of a single condition
 
 
-def best_box(objective: Likelihood, effort: Effort) -> Found:
+def best_box(objective: Likelihood, effort: Effort, start: np.ndarray | None = None) -> Found:
+    """`start` is a further box to climb from."""
     space, limits = objective.space, objective.limits
     binned = space.binned
     bonus = _REQUIRED * np.isin(binned.axes["variable"], limits.required)[:, None]
@@ -47,7 +49,11 @@ def best_box(objective: Likelihood, effort: Effort) -> Found:
     singles, scores = _empty_boxes(objective, len(binned.axes))
     survey(binned, target, work, singles, scores)
     ranked = np.argsort(-scores, kind="stable")
+    best_condition = float(((scores - bonus[:, 0]) / objective.design_effects).max())
     starts = list(singles[ranked[: effort.singles]])
+    if start is not None:
+        starts.append(_empty_boxes(objective, 1)[0][0])
+        starts[-1][: len(start)] = space.rebinned(start)
     if limits.max_variables > 1:
         count = max(2, int(effort.cells / binned.bin.size))
         pairs, scores = _halves(objective, ranked[:count])
@@ -55,23 +61,15 @@ def best_box(objective: Likelihood, effort: Effort) -> Found:
         starts += _distinct(pairs, scores, effort.pairs)
     if effort.lenient:
         lenient = _target(objective, _LENIENCE * objective.penalty - bonus)
-        for start in list(starts):
-            starts.append(start.copy())
+        for box in list(starts):
+            starts.append(box.copy())
             climb(binned, lenient, work, starts[-1])
 
-    scores = np.array([climb(binned, target, work, start) for start in starts])
+    scores = np.array([climb(binned, target, work, box) for box in starts])
     box = space.unbinned(starts[scores.argmax()])
     if limits.required or limits.min_risk:  # the kernel's scores then include its steering
-        return Found(box, objective.score(box))
-    return Found(box, float(scores.max()))
-
-
-def best_condition(binned: Binned, target: Target, max_levels: int) -> float:
-    """The best score of any single condition."""
-    boxes = np.full((len(binned.axes), 1, 1 + max(2, max_levels)), EMPTY)
-    scores = np.empty(len(boxes))
-    survey(binned, target, _workspace(binned, target, max_levels), boxes, scores)
-    return float(scores.max())
+        return Found(box, objective.score(box), best_condition)
+    return Found(box, float(scores.max()), best_condition)
 
 
 def _target(objective: Likelihood, penalty: np.ndarray) -> Target:

@@ -19,6 +19,7 @@ QUANTILES = np.r_[_TAIL, np.linspace(0.14, 0.86, MOST_BINS - 1 - 2 * len(_TAIL))
 # Neighbouring cuts select nearly the same rows, so any number of them counts as this many.
 DISTINCT_CUTS = 8
 DISTINCT_SECOND_BOUNDS = 8
+FURTHER_LEVEL = 3  # so that each level must earn its place, even where few sets exist
 
 
 class Space:
@@ -86,6 +87,19 @@ class Space:
                 condition[[LOW, HIGH]] = self.cuts[condition[AXIS]][condition[[LOW, HIGH]]]
         return box
 
+    def rebinned(self, box: np.ndarray) -> np.ndarray:
+        """The nearest box of bins that holds this one."""
+        box = box.copy()
+        for condition in box:
+            if not self.axes[condition[AXIS]].nominal:
+                cuts = self.cuts[condition[AXIS]]
+                low = np.searchsorted(cuts, condition[LOW], side="right") - 1
+                high = np.searchsorted(cuts, condition[HIGH])
+                if high - low == len(cuts) - 1:  # a condition must leave something out
+                    low, high = (1, high) if condition[LOW] else (0, high - 1)
+                condition[LOW], condition[HIGH] = low, high
+        return box
+
     def inside(self, box: np.ndarray) -> np.ndarray:
         """The rows that meet a box on the positions of the axes."""
         rows = np.ones(len(self.study), dtype=bool)
@@ -129,7 +143,9 @@ def _patterns(measured: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _conditions(axis: Axis, shape: int) -> int:
     if axis.nominal:
-        return max(axis.positions, math.comb(axis.positions, shape))
+        return max(axis.positions, math.comb(axis.positions, shape)) * FURTHER_LEVEL ** max(
+            shape - 1, 0
+        )
     cuts = axis.positions - 1
     one_sided = 2 * min(cuts, DISTINCT_CUTS)
     return one_sided if shape < 2 else one_sided * min(cuts, DISTINCT_SECOND_BOUNDS)

@@ -11,20 +11,20 @@ from relspace_cli.config.schema import Config
 from relspace_cli.render.numbers import counted
 from relspace_cli.results.result import Drawing, Result
 from relspace_cli.rules.mining.exports import export_files
-from relspace_cli.rules.mining.mining import MinedRule, Mining, mine
+from relspace_cli.rules.mining.mining import mine
 from relspace_cli.rules.mining.proofs import certificate_entry, proofs_document
+from relspace_cli.rules.mining.results import MinedRule, Mining, coverage
 from relspace_cli.rules.split import Split
 from relspace_cli.runtime.tasks import Interrupted, Runner
 from relspace_cli.stats import ALPHA
 from relspace_cli.study.checks import check_variables
 from relspace_cli.study.leaks import refuse_leaks
-from relspace_cli.study.rule import Variables
 from relspace_cli.study.split import Part
 from relspace_cli.study.study import Study
 
 _FIGURES = (
     *("size", "positives", "subjects", "unknown"),
-    *("purity", "lift", "z", "p_search", "minimized"),
+    *("purity", "lift", "z", "p_search", "minimized", "score", "added_score"),
 )
 
 
@@ -33,8 +33,9 @@ def analyse(study: Study, config: Config, runner: Runner) -> Result:
     used = split.study.take(study.used)
     check_variables(used)
     refuse_leaks(used, config.data.allow)
-    mining = mine(split.part(Part.learning), config.rules, config.seed, runner)
-    document = mining_document(mining, study.variables, config.rules) | split.record()
+    learning = split.part(Part.learning)
+    mining = mine(learning, config.rules, config.seed, runner)
+    document = mining_document(mining, learning, config.rules) | split.record()
     if runner.signal:
         raise Interrupted(**document)
     parts = np.array([part.name for part in Part], object)[split.parts]
@@ -46,9 +47,11 @@ def analyse(study: Study, config: Config, runner: Runner) -> Result:
     )
 
 
-def mining_document(mining: Mining, variables: Variables, settings: RulesConfig) -> dict[str, Any]:
+def mining_document(mining: Mining, learning: Study, settings: RulesConfig) -> dict[str, Any]:
     chance = mining.chance
     names = {condition.variable for rule in mining.rules for condition in rule.rule.conditions}
+    columns = {**learning.variables, **learning.covariates}
+    names |= learning.covariates.keys()
     entries = [_rule_entry(rule) for rule in mining.rules]
     for entry, certificate in zip(entries, mining.certificates, strict=False):
         entry["certificate"] = certificate_entry(certificate)
@@ -57,17 +60,21 @@ def mining_document(mining: Mining, variables: Variables, settings: RulesConfig)
         "rules": entries,
         **proofs_document(mining, settings),
         "variables": {
-            name: column.description() for name, column in variables.items() if name in names
+            name: column.description() for name, column in columns.items() if name in names
         },
-        "coverage": mining.coverage,
+        "coverage": coverage(mining.rules, learning),
         "complete": mining.complete,
-        "prevalence": mining.objective.prevalence,
-        "min_size": mining.objective.min_size,
-        "min_lift": mining.objective.min_lift,
+        "prevalence": mining.prevalence,
+        "min_size": mining.min_size,
+        "min_lift": mining.min_lift,
         "seeds": mining.seeds,
         "local_optima": mining.local_optima,
         "chance": chance and {"real_z": chance.real_z, "null_z": chance.null_z},
         "signal_intensity": [asdict(point) for point in chance.signal] if chance else [],
+        "null_scores": mining.null and asdict(mining.null),
+        "p_best": mining.p_best,
+        "lift_frontier": [asdict(point) for point in mining.lift_frontier],
+        "risk_model": mining.model and mining.model.document(),
     }
 
 
@@ -77,6 +84,7 @@ def _rule_entry(mined: MinedRule) -> dict[str, Any]:
         "text": str(mined.rule),
         "conditions": [condition.model_dump() for condition in mined.rule.conditions],
         **{name: getattr(mined, name) for name in _FIGURES},
+        "bounds": [asdict(bound) for bound in mined.bounds],
     }
 
 
@@ -88,9 +96,9 @@ def _figures(mining: Mining) -> dict[str, Drawing]:
 
     drawings: dict[str, Drawing] = {}
     if signal:
-        drawings["signal-intensity"] = partial(figures.signal_intensity, signal, mining.objective)
+        drawings["signal-intensity"] = partial(figures.signal_intensity, signal, mining)
     if mining.frontier:
-        drawings["frontier"] = partial(figures.frontier, mining.frontier, mining.objective)
+        drawings["frontier"] = partial(figures.frontier, mining.frontier, mining)
     return drawings
 
 

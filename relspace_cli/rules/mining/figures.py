@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from typing import Protocol
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
@@ -10,11 +11,21 @@ from relspace_cli.render.figures import GREY, label, new_figure, png_bytes
 from relspace_cli.render.pictures import Picture
 from relspace_cli.rules.search.chance import SignalPoint
 from relspace_cli.rules.search.frontier import FrontierPoint
-from relspace_cli.rules.search.objective import Objective
 from relspace_cli.rules.validation.optimality import Optimality
 
 
-def signal_intensity(signal: Sequence[SignalPoint], objective: Objective) -> Picture:
+class Limits(Protocol):
+    """What a search was held to."""
+
+    @property
+    def prevalence(self) -> float: ...
+    @property
+    def min_size(self) -> int: ...
+    @property
+    def min_lift(self) -> float: ...
+
+
+def signal_intensity(signal: Sequence[SignalPoint], limits: Limits) -> Picture:
     sizes = [point.size for point in signal]
     medians = [point.shuffled_median for point in signal]
     with new_figure() as figure:
@@ -23,9 +34,9 @@ def signal_intensity(signal: Sequence[SignalPoint], objective: Objective) -> Pic
         (line,) = axes.plot(sizes, medians, "s--", label="shuffled: median, and band to highest")
         highest = [point.shuffled_max for point in signal]
         axes.fill_between(sizes, medians, highest, color=line.get_color(), alpha=0.2, lw=0)
-        axes.axhline(objective.prevalence, color=GREY, ls=":", label="all learning rows")
-        floor = objective.min_lift * objective.prevalence
-        axes.plot(objective.min_size, floor, "k*", ms=10, label="min_size and min_lift in use")
+        axes.axhline(limits.prevalence, color=GREY, ls=":", label="all learning rows")
+        floor = limits.min_lift * limits.prevalence
+        axes.plot(limits.min_size, floor, "k*", ms=10, label="min_size and min_lift in use")
         _size_axis(axes, sizes)
         axes.set(ylabel="Best purity found", title="Signal intensity, on the learning rows")
         axes.set_ylim(bottom=0)
@@ -34,7 +45,7 @@ def signal_intensity(signal: Sequence[SignalPoint], objective: Objective) -> Pic
         return png_bytes(figure)
 
 
-def frontier(points: Sequence[FrontierPoint], objective: Objective) -> Picture:
+def frontier(points: Sequence[FrontierPoint], limits: Limits) -> Picture:
     sizes = [point.min_size for point in points]
     with new_figure() as figure:
         axes = figure.subplots()
@@ -43,7 +54,7 @@ def frontier(points: Sequence[FrontierPoint], objective: Objective) -> Picture:
             if chosen := [(x.min_size, x.lift) for x in points if x.proved == proved]:
                 edge, face = line.get_color(), None if proved else "white"
                 axes.plot(*zip(*chosen, strict=True), "o", label=name, color=edge, mfc=face)
-        axes.axvline(objective.min_size, color=GREY, ls=":", label="min_size in use")
+        axes.axvline(limits.min_size, color=GREY, ls=":", label="min_size in use")
         _size_axis(axes, sizes)
         axes.set(ylabel="Best lift", title="Size against lift, on the learning rows")
         axes.set_ylim(bottom=1)

@@ -6,7 +6,7 @@ from typing import Any
 
 from relspace_cli.config.rules import RulesConfig
 from relspace_cli.render.numbers import counted
-from relspace_cli.rules.mining.mining import Mining
+from relspace_cli.rules.mining.results import Mining
 from relspace_cli.rules.search.covering import Certificate
 
 
@@ -31,7 +31,7 @@ def _status(certificate: Certificate) -> str:
 
 
 def _statement(mining: Mining, settings: RulesConfig) -> str:
-    first, name = mining.certificates[0], mining.objective.name
+    first, name = mining.certificates[0], settings.objective
     language = _language(mining, settings)
     if first.best is None:
         if first.optimal:
@@ -45,24 +45,21 @@ def _statement(mining: Mining, settings: RulesConfig) -> str:
 
 
 def _language(mining: Mining, settings: RulesConfig) -> str:
-    objective = mining.objective
     cuts = "any cut point" if settings.bins == "all" else f"the edges of {settings.bins} bins"
     conditions = [
         f"intervals at {cuts}",
-        f"sets of up to {counted(objective.max_levels, 'level')}",
+        f"sets of up to {counted(settings.max_levels, 'level')}",
         *["whether a value is missing"] * settings.missingness,
     ]
     limits = [
-        f"at least {counted(objective.min_size, 'row')}",
-        *[f"at least {objective.min_subjects:,} subjects"] * (objective.min_subjects > 1),
-        f"a lift of at least {objective.min_lift:g}"
-        if objective.min_lift > 1
-        else "a lift above 1",
+        f"at least {counted(mining.min_size, 'row')}",
+        *[f"at least {settings.min_subjects:,} subjects"] * (settings.min_subjects > 1),
+        f"a lift of at least {mining.min_lift:g}" if mining.min_lift > 1 else "a lift above 1",
         *(f"a condition on {name}" for name in settings.require),
         *(f"{name} one-sided ({side})" for name, side in settings.one_sided.items()),
         *(f"{name} in steps of {step:g}" for name, step in settings.steps.items()),
     ]
-    variables = counted(objective.max_variables, "variable")
+    variables = counted(settings.max_variables, "variable")
     return f"of up to {variables} ({', '.join(conditions)}) with {', '.join(limits)}"
 
 

@@ -10,7 +10,7 @@ from relspace_cli.config.schema import Config
 from relspace_cli.errors import UserError
 from relspace_cli.render.numbers import counted
 from relspace_cli.results.result import Drawing, Result
-from relspace_cli.rules.mining.mining import prepare
+from relspace_cli.rules.mining.paper import prepare
 from relspace_cli.rules.sampling import capped
 from relspace_cli.rules.screening.screening import Variable, screen
 from relspace_cli.rules.screening.univariate import MOST_LEVELS

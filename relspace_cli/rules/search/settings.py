@@ -1,11 +1,13 @@
 """Checking the `rules` section against the learning rows, and turning it into an objective."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from relspace_cli.config.rules import RulesConfig
 from relspace_cli.errors import UserError, quote, suggestion
+from relspace_cli.rules.search.axes import Axis, make_axes
 from relspace_cli.rules.search.layout import Layout
 from relspace_cli.rules.search.objective import Objective
 from relspace_cli.study.rule import Variables
@@ -13,7 +15,17 @@ from relspace_cli.study.rule import Variables
 AUTO_SIZE_SHARE, AUTO_SIZE_FLOOR = 0.034, 20
 
 
-def check_constraints(settings: RulesConfig, variables: Variables) -> None:
+def searchable_axes(variables: Variables, settings: RulesConfig) -> list[Axis]:
+    _check_constraints(settings, variables)
+    axes = make_axes(variables, settings)
+    if not axes:
+        raise UserError(
+            "no variable varies in the learning rows. Check data.exclude and data.where."
+        )
+    return axes
+
+
+def _check_constraints(settings: RulesConfig, variables: Variables) -> None:
     kinds = {
         "require": ("numeric", "ordered", "nominal"),
         "one_sided": ("numeric", "ordered"),
@@ -45,11 +57,9 @@ def check_both_classes(events: np.ndarray) -> None:
         )
 
 
-def make_objective(settings: RulesConfig, layout: Layout, events: np.ndarray) -> Objective:
-    """`min_lift: auto` needs a search, and is 1 here."""
-    rows, subjects = len(events), layout.subjects.max() + 1
-    check_both_classes(events)
-    min_size = _min_size(settings.min_size, rows)
+def check_limits(
+    settings: RulesConfig, min_size: int, rows: int, subjects: int, searchable: Sequence[str]
+) -> None:
     if min_size >= rows:
         raise UserError(
             f"rules.min_size: {settings.min_size} asks for {min_size:,} rows, and there are "
@@ -61,10 +71,18 @@ def make_objective(settings: RulesConfig, layout: Layout, events: np.ndarray) ->
             "learning subjects. Lower it."
         )
     for name in settings.require:
-        if name not in layout.variables:
+        if name not in searchable:
             raise UserError(f"rules.require: no cut of {quote(name)} divides the rows. Remove it.")
+
+
+def make_objective(settings: RulesConfig, layout: Layout, events: np.ndarray) -> Objective:
+    """The paper's z, unless lift is named. `min_lift: auto` needs a search, and is 1 here."""
+    rows = len(events)
+    check_both_classes(events)
+    min_size = size_in_rows(settings.min_size, rows)
+    check_limits(settings, min_size, rows, layout.subjects.max() + 1, layout.variables)
     return Objective(
-        name=settings.objective,
+        name="lift" if settings.objective == "lift" else "z",
         prevalence=float(events.mean()),
         rows=rows,
         min_size=min_size,
@@ -76,9 +94,9 @@ def make_objective(settings: RulesConfig, layout: Layout, events: np.ndarray) ->
     )
 
 
-def _min_size(setting: str | float, rows: int) -> int:
+def size_in_rows(setting: str | float, rows: int) -> int:
     if isinstance(setting, int):
         return setting
     if isinstance(setting, float):
         return max(1, math.ceil(round(setting * rows, 6)))
-    return max(AUTO_SIZE_FLOOR, _min_size(AUTO_SIZE_SHARE, rows))
+    return max(AUTO_SIZE_FLOOR, size_in_rows(AUTO_SIZE_SHARE, rows))

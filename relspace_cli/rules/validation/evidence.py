@@ -8,7 +8,7 @@ import numpy as np
 
 from relspace_cli.config.schema import Config
 from relspace_cli.errors import UserError
-from relspace_cli.rules.mining.mining import prepare
+from relspace_cli.rules.mining.paper import prepare
 from relspace_cli.rules.sampling import capped
 from relspace_cli.rules.validation.cards import Card, Distribution, distribution, rule_card
 from relspace_cli.rules.validation.coverage import RuleSet, rule_sets

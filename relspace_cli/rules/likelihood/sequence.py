@@ -1,0 +1,162 @@
+"""Rules one after another, each sought given the others, until one no longer pays."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from relspace_cli.config.rules import RulesConfig
+from relspace_cli.rules.likelihood.bounds import BoundRange, plausible_ranges, rounded, sharpened
+from relspace_cli.rules.likelihood.chance import Null, search_statistic
+from relspace_cli.rules.likelihood.objective import Likelihood
+from relspace_cli.rules.likelihood.search import QUICK, THOROUGH, Effort, Found, best_box
+from relspace_cli.rules.risk import fit_rules, rule_terms
+from relspace_cli.rules.search.describing import describe
+from relspace_cli.rules.search.kernels.grid import AXIS
+from relspace_cli.study.rule import Rule
+
+DEFAULT_RULES = 10
+# A study with a true rule gets a second chance to invent one, so each later rule pays this too.
+LATER_RULE = 2.5
+ON_ITS_OWN = 3.84  # the likelihood ratio that a later rule and its conditions need without the rest
+
+# Given the objective and a good box, the best box. Its bounds are final.
+Prove = Callable[[Likelihood, Found], Found]
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """One rule of the set."""
+
+    box: np.ndarray
+    rule: Rule
+    terms: np.ndarray
+    added: float  # its score, given the other rules
+    statistic: float  # what it may claim against the shuffles
+    ranges: list[BoundRange]
+
+
+@dataclass(frozen=True, eq=False)
+class RuleSearch:
+    """`first` is the objective before any rule."""
+
+    first: Likelihood
+    settings: RulesConfig
+    effort: Effort = THOROUGH
+    prove: Prove | None = None
+    until: Callable[[], bool] = field(default=lambda: False)
+
+    def given(self, members: Sequence[Member]) -> Likelihood:
+        if not members:
+            return self.first
+        space = self.first.space
+        fit = fit_rules(space.study, [member.terms for member in members])
+        return Likelihood.of(space, self.first.limits, fit.residuals)
+
+    def best(self, others: Sequence[Member], start: Member | None = None) -> Member | None:
+        """The best rule given some others, if any meets the limits.
+
+        With a `start`, that rule climbs in place of a thorough search.
+        """
+        objective = self.given(others)
+        quick = best_box(objective, QUICK, None if start is None else start.box)
+        found = self._improved(objective, quick, start)
+        barred = objective
+        while others and not self.prove and (idle := self._misleading(found)) is not None:
+            barred = replace(barred, barred=(*barred.barred, found.box[idle, AXIS]))
+            rest = np.delete(found.box, idle, axis=0)
+            found = _sharpest(barred, [best_box(barred, QUICK, rest)])
+        if self.prove:
+            found = self.prove(objective, found)
+        if found.score == -np.inf:
+            return None
+
+        statistic = search_statistic(
+            objective.standardised(found.box, found.score),
+            objective.standardised(quick.box, quick.score),
+        )
+        box = found.box if self.prove else rounded(objective, found.box)
+        space = objective.space
+        rule = describe(box, space.axes, self.settings)
+        terms = rule_terms(rule, space.study.variables)
+        ranges = plausible_ranges(objective, box)
+        return Member(box, rule, terms, objective.score(box), statistic, ranges)
+
+    def _improved(self, objective: Likelihood, quick: Found, start: Member | None) -> Found:
+        if start is not None:
+            return _sharpest(objective, [quick, Found(start.box, objective.score(start.box))])
+        if self.effort != QUICK and (found := best_box(objective, self.effort)).score > quick.score:
+            return _sharpest(objective, [quick, found])
+        return _sharpest(objective, [quick])
+
+    def _misleading(self, found: Found) -> int | None:
+        """The slot of a condition that does not itself raise the outcome within its rule.
+
+        Such a condition only steers clear of another rule, and a reader would take it for a risk
+        factor.
+        """
+        if found.score <= 0:
+            return None
+        first, space, box = self.first, self.first.space, found.box
+        inside, compared = space.inside(box), space.compared(box)
+        contrasts = [
+            first.contrast(inside, space.inside(np.delete(box, slot, axis=0)) & compared)
+            / first.design_effects[box[slot, AXIS]]
+            for slot in range(len(box))
+        ]
+        required = np.isin(space.binned.axes["variable"][box[:, AXIS]], first.limits.required)
+        weakest = int(np.where(required, np.inf, contrasts).argmin())
+        return weakest if contrasts[weakest] < ON_ITS_OWN and not required[weakest] else None
+
+    def extend(self, first: Member, null: Null) -> list[Member]:
+        """The set that grows from a rule that has beaten chance. Unless its rules are proved,
+        each is then sought again given all the others, and they are ordered by their own scores."""
+        members = self._forward([first], null)
+        if self.prove:
+            return members
+        for _ in range(2):
+            revised = self._revised(members, null)
+            shrank, members = len(revised) < len(members), revised
+            if not shrank or len(members := self._forward(members, null)) == len(revised):
+                break
+        members = members or [first]
+        return sorted(
+            members, key=lambda x: (-self.first.score(x.box), -x.terms[0].sum(), str(x.rule))
+        )
+
+    def _forward(self, members: list[Member], null: Null) -> list[Member]:
+        while len(members) < (self.settings.max_rules or DEFAULT_RULES) and not self.until():
+            member = self._if_it_pays(self.best(members), null, later=bool(members))
+            if member is None:
+                break
+            members = [*members, member]
+        return members
+
+    def _revised(self, members: list[Member], null: Null) -> list[Member]:
+        """An early rule may have stood in for factors that later rules now account for."""
+        if len(members) == 1:
+            return members
+        members = list(members)
+        for member in list(members):
+            place = members.index(member)
+            others = members[:place] + members[place + 1 :]
+            if self.until():
+                break
+            better = self._if_it_pays(self.best(others, member), null, later=place > 0)
+            members[place : place + 1] = [better] if better else []
+        return members
+
+    def _if_it_pays(self, member: Member | None, null: Null, later: bool) -> Member | None:
+        if member is None:
+            return None
+        member = replace(member, statistic=member.statistic - LATER_RULE * later)
+        box, first = member.box, self.first
+        alone = (first.score(box) + first.paid(box)) / first.design_effect(box)
+        return member if null.is_beaten_by(member.statistic) and alone > ON_ITS_OWN else None
+
+
+def _sharpest(objective: Likelihood, candidates: Sequence[Found]) -> Found:
+    """The best of some boxes, once their bounds may lie at any cut."""
+    boxes = [sharpened(objective, found.box) for found in candidates if found.score > -np.inf]
+    scored = [Found(box, objective.score(box)) for box in boxes]
+    return max(scored, key=lambda found: found.score, default=candidates[0])

@@ -1,0 +1,57 @@
+"""Mining by the default objective, the penalised likelihood ratio."""
+
+from dataclasses import replace
+
+from relspace_cli.config.rules import RulesConfig
+from relspace_cli.rules.likelihood.chance import NO_SHUFFLES, shuffle_search
+from relspace_cli.rules.likelihood.frontier import lift_frontier
+from relspace_cli.rules.likelihood.sequence import RuleSearch
+from relspace_cli.rules.likelihood.settings import first_objective, has_lift
+from relspace_cli.rules.mining.results import MinedRule, Mining
+from relspace_cli.rules.risk import RiskModel
+from relspace_cli.runtime.tasks import Deadline, Runner
+from relspace_cli.study.study import Study
+
+
+def mine_by_likelihood(learning: Study, settings: RulesConfig, seed: int, runner: Runner) -> Mining:
+    """Only rules that pay for their conditions and beat the shuffles are kept."""
+    objective = first_objective(learning, settings)
+    deadline = Deadline(settings.time_limit)
+    search = RuleSearch(objective, settings, until=lambda: bool(runner.signal) or deadline.passed())
+    first = search.best([])
+
+    null = NO_SHUFFLES
+    if first and settings.permutations:
+        seconds_left = deadline.seconds_left()
+        until = Deadline(settings.time_limit).passed
+        null = shuffle_search(
+            objective, settings.permutations, seed, runner, until, first.statistic
+        )
+        deadline = Deadline(seconds_left)
+    members = search.extend(first, null) if first and null.is_beaten_by(first.statistic) else []
+    complete = null.complete and not search.until()
+
+    rules = [
+        replace(
+            MinedRule.counted(number, member.rule, learning),
+            p_search=null.p_rule(member.statistic),
+            score=objective.score(member.box),
+            added_score=member.added,
+            bounds=member.ranges,
+        )
+        for number, member in enumerate(members)
+    ]
+    points = []
+    if members and settings.frontier != "none" and has_lift(learning):
+        points = lift_frontier(objective, members[0].terms[0], settings, runner)
+    return Mining(
+        rules=rules,
+        prevalence=float(learning.events.mean()),
+        min_size=objective.limits.min_size,
+        min_lift=1.0 if settings.min_lift == "auto" else settings.min_lift,
+        complete=complete and not runner.signal,
+        null=null if null.rules else None,
+        p_best=null.p_rule(first.statistic) if first else None,
+        lift_frontier=points,
+        model=RiskModel.fit(learning, {mined.id: mined.rule for mined in rules}),
+    )

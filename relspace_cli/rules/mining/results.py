@@ -1,0 +1,93 @@
+"""What mining finds, under any objective."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from relspace_cli.rules.likelihood.bounds import BoundRange
+from relspace_cli.rules.likelihood.chance import Null
+from relspace_cli.rules.likelihood.frontier import LiftPoint
+from relspace_cli.rules.risk import RiskModel
+from relspace_cli.rules.search.chance import Chance
+from relspace_cli.rules.search.covering import Certificate
+from relspace_cli.rules.search.frontier import FrontierPoint
+from relspace_cli.rules.search.objective import z_score
+from relspace_cli.study.rule import Rule
+from relspace_cli.study.study import Study
+
+
+@dataclass(frozen=True)
+class MinedRule:
+    """A rule with its figures on the learning rows. Those of a risk need a binary outcome."""
+
+    id: str
+    rule: Rule
+    size: int
+    positives: int | None
+    subjects: int
+    unknown: int
+    purity: float | None
+    lift: float | None
+    z: float
+    p_search: float | None = None
+    minimized: bool = True
+    score: float | None = None  # the rest is for the likelihood objective
+    added_score: float | None = None
+    bounds: Sequence[BoundRange] = ()
+
+    @classmethod
+    def counted(cls, number: int, rule: Rule, learning: Study) -> "MinedRule":
+        """From the rule's printed conditions. `number` counts from 0."""
+        inside, outcome = rule.rows(learning.variables), learning.outcome
+        size, positives = int(inside.sum()), int(outcome.values[inside].sum())
+        purity = lift = None
+        if outcome.kind in ("binary", "matched"):
+            prevalence = float(learning.events.mean())
+            purity, lift = positives / size, positives / size / prevalence
+            z = float(z_score(np.array(positives), np.array(size), prevalence))
+        else:
+            residuals = learning.baseline.residuals.take(inside)
+            z = float(residuals.excess.sum() / residuals.variance.sum() ** 0.5)
+        return cls(
+            id=f"R{number + 1}",
+            rule=rule,
+            size=size,
+            positives=None if outcome.kind == "continuous" else positives,
+            subjects=len(np.unique(learning.subjects[inside])),
+            unknown=int(rule.unknown(learning.variables).sum()),
+            purity=purity,
+            lift=lift,
+            z=z,
+        )
+
+
+@dataclass(frozen=True)
+class Mining:
+    rules: list[MinedRule]
+    prevalence: float
+    min_size: int
+    min_lift: float
+    complete: bool
+    # Exact search: of each rule in turn, then of the search for one more.
+    certificates: list[Certificate] = field(default_factory=list)
+    # The paper's objectives.
+    seeds: int | None = None
+    local_optima: int | None = None
+    chance: Chance | None = None
+    frontier: list[FrontierPoint] = field(default_factory=list)
+    # The likelihood objective.
+    null: Null | None = None
+    p_best: float | None = None  # of the best candidate, whether or not it became a rule
+    lift_frontier: list[LiftPoint] = field(default_factory=list)
+    model: RiskModel | None = None
+
+
+def coverage(rules: Sequence[MinedRule], learning: Study) -> float | None:
+    """The share of the events that are in any rule. A measurement has none."""
+    if learning.outcome.kind == "continuous":
+        return None
+    inside = np.zeros(len(learning), dtype=bool)
+    for mined in rules:
+        inside |= mined.rule.rows(learning.variables)
+    return float(learning.outcome.values[inside].sum() / learning.outcome.values.sum())

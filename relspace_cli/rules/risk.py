@@ -1,0 +1,125 @@
+"""The rules together as a small risk model."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from relspace_cli.stats.working import Fit
+from relspace_cli.study.columns import Column
+from relspace_cli.study.covariates import Basis
+from relspace_cli.study.outcomes.outcome import Link
+from relspace_cli.study.rule import Rule, Variables
+from relspace_cli.study.study import Study
+
+RULE_TERMS = ("inside", "unknown", "incomplete")
+_COHORT_REACH = 3.0  # on the log scale: a cohort with no event would otherwise get a risk of 0
+
+
+def rule_terms(rule: Rule, variables: Variables) -> np.ndarray:
+    """[RULE_TERMS, row]: the row meets the rule; only missing values keep it out; or it is
+    outside, but lacks one of the rule's variables.
+
+    The last two leave the rule to be compared with rows that were measured as its own were.
+    """
+    met, undecided = rule.met(variables), rule.undecided(variables)
+    inside, possible = met.all(axis=0), (met | undecided).all(axis=0)
+    return np.array([inside, possible & ~inside, undecided.any(axis=0) & ~possible])
+
+
+def fit_rules(study: Study, terms: list[np.ndarray]) -> Fit:
+    """The working model of the strata, the covariates, and the `rule_terms` that any row has."""
+    if not terms:
+        return study.baseline
+    stacked = np.vstack(terms)
+    return study.outcome.fit(study.predictors.with_terms(stacked[stacked.any(axis=1)]))
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """A covariate's part of the linear predictor, which averages 0 over the learning rows."""
+
+    basis: Basis
+    coefficients: list[float]
+
+
+@dataclass(frozen=True)
+class RiskModel:
+    """The linear predictor is the sum of the intercept and of whatever applies to a row."""
+
+    link: Link
+    predicted: str  # "risk", "rate", "mean", or a ratio to somebody who meets no rule
+    intercept: float
+    rules: dict[str, dict[str, float]]  # by id, the coefficient of each of `RULE_TERMS`
+    cohorts: dict[str, float]
+    covariates: list[Adjustment]
+
+    @classmethod
+    def fit(cls, study: Study, rules: Mapping[str, Rule]) -> Self:
+        terms = [rule_terms(rule, study.variables) for rule in rules.values()]
+        solution, weights = fit_rules(study, terms).solution, study.predictors.weights
+        found = iter(solution.coefficients.tolist())
+        covariates, average = [], 0.0
+        for basis in study.bases:
+            values = basis.terms(study.covariates[basis.variable])
+            coefficients = np.array([next(found) for _ in values])
+            mean = float(np.average(coefficients @ values, weights=weights))
+            covariates.append(Adjustment(basis, (coefficients - mean).tolist()))
+            average += mean
+        by_rule = {
+            name: {
+                key: next(found) if rows.any() else 0.0
+                for key, rows in zip(RULE_TERMS, own, strict=True)
+            }
+            for name, own in zip(rules, terms, strict=True)
+        }
+        outcome = study.outcome
+        if outcome.predicted.endswith("ratio"):
+            return cls(outcome.link, outcome.predicted, 0.0, by_rule, {}, covariates)
+        intercepts = solution.intercepts + average
+        if outcome.link != "identity":
+            typical = np.median(intercepts[study.design.strata])
+            intercepts = intercepts.clip(typical - _COHORT_REACH, typical + _COHORT_REACH)
+        intercept = float(np.average(intercepts[study.design.strata], weights=weights))
+        cohorts = dict(zip(study.cohorts, (intercepts - intercept).tolist(), strict=True))
+        return cls(
+            outcome.link,
+            outcome.predicted,
+            intercept,
+            by_rule,
+            cohorts if len(cohorts) > 1 else {},
+            covariates,
+        )
+
+    @classmethod
+    def from_document(cls, saved: Mapping[str, Any]) -> Self:
+        covariates = [
+            Adjustment(Basis.from_document(entry["basis"]), entry["coefficients"])
+            for entry in saved["covariates"]
+        ]
+        return cls(**{**saved, "covariates": covariates})
+
+    def document(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def predict(
+        self, rules: Mapping[str, Rule], columns: Variables, rows: int, cohort: Column | None = None
+    ) -> np.ndarray:
+        """`columns` holds the variables of all the model's rules, and any of its covariates.
+
+        An absent covariate, and a cohort that is absent or new, count as average.
+        """
+        linear = np.full(rows, self.intercept)
+        for name, coefficients in self.rules.items():
+            linear += [coefficients[key] for key in RULE_TERMS] @ rule_terms(rules[name], columns)
+        for adjustment in self.covariates:
+            if column := columns.get(adjustment.basis.variable):
+                linear += adjustment.coefficients @ adjustment.basis.terms(column)
+        if cohort and self.cohorts:
+            known = cohort.on_levels(list(self.cohorts))
+            offsets = [self.cohorts.get(level, 0.0) for level in known.levels]
+            linear += np.array([*offsets, 0.0])[known.codes]
+        if self.link == "logit":
+            return 1 / (1 + np.exp(-linear))
+        return np.exp(linear) if self.link == "log" else linear
