@@ -8,7 +8,7 @@ import typer
 
 from relspace_cli.commands.boundary import error_boundary
 from relspace_cli.commands.options import Force
-from relspace_cli.errors import UserError
+from relspace_cli.errors import UserError, cannot_write
 
 _GUESSED = "  [default: guessed]"
 
@@ -41,7 +41,9 @@ def command(
     """Show how a table is read, and write a config for it."""
     from relspace_cli.commands.init_view import config_text, show_draft
     from relspace_cli.config.data import DataConfig
-    from relspace_cli.results.folder import publish
+    from relspace_cli.results.folder import claim_file, write_whole
+    from relspace_cli.results.ownership import refuse_inputs
+    from relspace_cli.results.unlisted import drafted_by_init
     from relspace_cli.tables.drafting import draft_config
     from relspace_cli.tables.reading import read_table, table_stem
 
@@ -49,8 +51,9 @@ def command(
         config = out or Path(f"{table_stem(data)}.yaml")
         if config.suffix.lower() not in (".yaml", ".yml"):
             raise UserError("--out must name a file that ends in .yaml.", config)
-        if os.path.lexists(config) and not force:
-            raise UserError("it exists already. Choose another --out, or add --force.", config)
+        with cannot_write(config.parent):
+            refuse_inputs([config], [data])
+            claim_file(config, force, drafted_by_init(config))
         path = data if data.is_absolute() else os.path.relpath(data, config.parent.resolve())
         given = DataConfig(
             path=str(path),
@@ -61,5 +64,5 @@ def command(
             sheet=sheet,
         )
         draft = draft_config(read_table(data, sheet), given, kind)
-        publish(config.parent, {config.name: config_text(draft, config).encode()})
+        write_whole(config.parent, {config.name: config_text(draft, config).encode()})
         show_draft(draft, config)

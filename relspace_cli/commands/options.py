@@ -6,7 +6,7 @@ import typer
 
 Jobs = Annotated[int | None, typer.Option(min=1, help="Cores to use.  [default: all]")]
 Quiet = Annotated[bool, typer.Option("--quiet", help="Show no progress.")]
-Force = Annotated[bool, typer.Option("--force", help="Replace an existing file.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace the file that it wrote before.")]
 TableSeed = Annotated[int, typer.Option(min=0, help="The same seed gives the same table.")]
 
 # How a table is written, for the commands that are given one in place of a config.

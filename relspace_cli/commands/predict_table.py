@@ -36,6 +36,10 @@ class Request:
     rules: tuple[str, ...]
     keep: tuple[str, ...]
 
+    @property
+    def answers_file(self) -> str:
+        return f"predictions-{table_stem(self.table)}.csv"
+
 
 @contextmanager
 def faults_of(table: Path) -> Iterator[None]:
@@ -68,6 +72,6 @@ def save_answers(
     kept = {name: table.cells(name) for name in (*subject, *request.keep) if name}
     if (scope := in_scope(reader)) is not None:
         answers = {**answers, "in_scope": scope}
-    name = f"predictions-{table_stem(request.table)}.csv"
+    name = request.answers_file
     publish(located.out, {name: report.predictions_csv(table.rows, kept, answers)})
     note(f"Wrote to {located.out}: {name}")

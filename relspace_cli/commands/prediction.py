@@ -18,6 +18,7 @@ from relspace_cli.commands.predict_table import (
 from relspace_cli.commands.rule_sources import RuleSet, saved_rule_set, written_rule_set
 from relspace_cli.commands.stored import read_json
 from relspace_cli.errors import UserError, listing
+from relspace_cli.results.folder import claim
 from relspace_cli.rules.applying import apply_rules
 from relspace_cli.runtime.console import note, warn
 from relspace_cli.runtime.tasks import Runner
@@ -57,6 +58,7 @@ def locate(
 
 
 def predict(located: Located, request: Request) -> None:
+    claim(located.out, [request.answers_file], [request.table])
     pyarrow.set_cpu_count(located.runner.jobs)
     path = located.model
     if path is None:

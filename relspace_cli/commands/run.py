@@ -13,6 +13,7 @@ from relspace_cli.analyses import (
     VALIDATION,
     Analysis,
 )
+from relspace_cli.commands.claims import claim_folder
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.commands.running import run_analysis
 from relspace_cli.config.schema import Config
@@ -32,6 +33,7 @@ _KEYS = {
 
 def run(experiment: Experiment, resume: bool, scheduler: str | None) -> None:
     steps = _steps(experiment.config, experiment.config.analysis or _evident(experiment))
+    claim_folder(experiment, steps)
     if resume:
         steps = _unfinished(experiment, steps)
     for number, analysis in enumerate(steps):

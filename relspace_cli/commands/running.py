@@ -11,6 +11,7 @@ import filelock
 import pyarrow
 
 from relspace_cli.analyses import Analysis
+from relspace_cli.commands.claims import claim_folder
 from relspace_cli.commands.experiment import Experiment
 from relspace_cli.errors import UserError, cannot_write
 from relspace_cli.render.terminal import say, show
@@ -44,6 +45,7 @@ def run_analysis(
 ) -> Document | None:
     """Call `run` of the command's module. After a signal, write `<result>.partial.json`."""
     runner, out, command = experiment.runner, experiment.out, analysis.command
+    claim_folder(experiment, [analysis])
     pyarrow.set_cpu_count(runner.jobs)
     module = importlib.import_module(f"relspace_cli.commands.{command.replace('-', '_')}")
     identity = experiment.document({})

@@ -28,9 +28,10 @@ def command(
     force: Force = False,
 ) -> None:
     """Write a synthetic malaria cohort of two villages, one row per person and trimester."""
-    from relspace_cli.results.folder import publish_synthetic
+    from relspace_cli.results.folder import claim_synthetic, publish_synthetic
     from relspace_cli.simulate.cohort import simulate_cohort
 
     with error_boundary():
+        claim_synthetic(out, force)
         table, truth = simulate_cohort(people, effects == "planted", seed, outcome_type)
-        publish_synthetic(out, table.to_csv(index=False, lineterminator="\n"), truth, force)
+        publish_synthetic(out, table.to_csv(index=False, lineterminator="\n"), truth)

@@ -28,10 +28,11 @@ def command(
     force: Force = False,
 ) -> None:
     """Write a synthetic serology panel of three clinical groups, one row per sample."""
-    from relspace_cli.results.folder import csv_bytes, publish_synthetic
+    from relspace_cli.results.folder import claim_synthetic, csv_bytes, publish_synthetic
     from relspace_cli.simulate.panel import GROUPS, simulate_panel
 
     with error_boundary():
+        claim_synthetic(out, force)
         if subjects * samples * antigens > MAX_READINGS:
             raise UserError(
                 f"that is more than the limit of {MAX_READINGS:,} readings. "
@@ -46,4 +47,4 @@ def command(
             labels["cohort"] = [f"site-{number + 1}" for number in made.cohorts]
         rows = zip(*labels.values(), *made.readings.T.tolist(), strict=True)
         table = csv_bytes([*labels, *made.antigens], rows).decode()
-        publish_synthetic(out, table, made.truth, force)
+        publish_synthetic(out, table, made.truth)

@@ -72,14 +72,15 @@ def test_the_path_is_relative_to_the_config(project):
 
 def test_nothing_is_overwritten_unasked(project):
     cohort(90).to_csv(project.folder / "study.csv", index=False)
-    (project.folder / "study.yaml").write_text("mine")
+    edited = "# Run:\n#   relspace run study.yaml\nseed: 7"
+    (project.folder / "study.yaml").write_text(edited)
     assert "--force" in project.run("init", "study.csv", "--outcome=attack", code=2).stderr
-    assert (project.folder / "study.yaml").read_text() == "mine"
+    assert (project.folder / "study.yaml").read_text() == edited
     project.run("init", "study.csv", "--outcome=attack", "--out=study.csv", "--force", code=2)
     assert (project.folder / "study.csv").read_text().startswith("person,")
     done = project.run("init", "study.csv", "--outcome=atack", "--force", code=2)
     assert "Did you mean 'attack'?" in done.stderr
-    assert (project.folder / "study.yaml").read_text() == "mine"
+    assert (project.folder / "study.yaml").read_text() == edited
 
 
 @pytest.mark.parametrize(
