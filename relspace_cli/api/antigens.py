@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import TransformerMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
@@ -10,8 +11,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from relspace_cli.api import inputs
 from relspace_cli.api.panel_base import Codes, Cutoff, PanelEstimator, Select, named_readings
+from relspace_cli.config.panel import AntigensConfig
 from relspace_cli.panels.encoding.codes import encode
 from relspace_cli.panels.selection.antigens import frequency_codes, screen
+from relspace_cli.panels.selection.document import document
+from relspace_cli.panels.selection.selection import select_antigens
+from relspace_cli.panels.selection.tables import ANTIGENS, EFFECTS
 from relspace_cli.panels.wording import name_codes
 
 
@@ -22,26 +27,70 @@ class AntigenSelector(SelectorMixin, PanelEstimator):
     ----------
     select : "otsu", a count, or a list of names.
     cutoff : how raw readings become calls, as in the config; by default {"method": "mixture"}.
+    permutations, resamples, scale, missing : as in the config's `antigens` section. The first two
+        are 0 here, so that a pipeline does not test every antigen in every fold.
+    random_state, n_jobs : the seed, and the cores to use. Results do not depend on the latter.
 
     Attributes
     ----------
     antigens_ : the selected antigens, best first.
     cutoffs_ : their cut-offs, by name.
-    scores_ : each column's score, in the order of X.
+    scores_ : each column's Σ*, in the order of X.
     threshold_ : Otsu's threshold on the scores; None if they are all equal.
+    verdict_, significant_ : as in antigens.json. These and the next two need `permutations` or
+        `resamples`.
+    results_, effects_ : antigens.csv and antigen-effects.csv, as data frames.
     """
 
-    def __init__(self, *, select: Select = "otsu", cutoff: Cutoff = None) -> None:
+    def __init__(
+        self,
+        *,
+        select: Select = "otsu",
+        cutoff: Cutoff = None,
+        permutations: int = 0,
+        resamples: int = 0,
+        scale: str = "auto",
+        missing: str = "impute",
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
         self.select = select
         self.cutoff = cutoff
+        self.permutations = permutations
+        self.resamples = resamples
+        self.scale = scale
+        self.missing = missing
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
-        panel, recipe, _ = self._prepare(X, y)
-        screening = screen(panel, panel.rows, panel.groups, recipe.rule, recipe.choice)
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        subjects: Any = None,
+        cohorts: Any = None,
+        clusters: Any = None,
+        covariates: Any = None,
+    ) -> Self:
+        """The last four are the columns of `data.subject`, `cohort`, `cluster` and `adjust`.
+
+        Without them, the tests take every row for a different person from one site.
+        """
+        setup, _ = self._setup(X, y, subjects, cohorts, clusters, covariates)
+        panel = setup.panel
+        screening = screen(panel, panel.rows, panel.groups, setup.recipe.rule, setup.select)
         self._keep_calling(panel, screening.calling, screening.selected)
         scores = dict(zip(panel.antigens, screening.scores, strict=True))
-        self.scores_ = np.array([scores[name] for name in inputs.feature_names(self)])
+        self.scores_ = np.array([scores.get(name, 0) for name in inputs.feature_names(self)])
         self.threshold_ = screening.threshold
+        if self.permutations or self.resamples:
+            keys = ("permutations", "resamples", "scale")
+            settings = inputs.section(AntigensConfig, {key: getattr(self, key) for key in keys})
+            selection = select_antigens(setup, settings, inputs.runner_of(self.n_jobs))
+            found = document(selection, self.permutations)
+            self.verdict_, self.significant_ = found["verdict"], found["significant"]
+            self.results_ = pd.DataFrame(ANTIGENS.rows(found))
+            self.effects_ = pd.DataFrame(EFFECTS.rows(found))
         return self
 
     def transform(self, X: Any) -> np.ndarray:

@@ -28,6 +28,7 @@ Baseline = Literal[
     "c45_all",
     "c45_principal",
 ]
+Scale = Literal["auto", "linear", "log2", "log10", "ln"]
 
 
 class CutoffConfig(Section):
@@ -90,10 +91,15 @@ class AntigensConfig(Section):
         expecting("otsu, a count of 1 or more, or a list of antigens in brackets"),
     ] = Field("otsu", description="Otsu's threshold, a count of the best antigens, or a list.")
     cutoff: CutoffConfig = Field(default_factory=CutoffConfig)
+    scale: Scale = Field(
+        "auto",
+        description="What the readings are, for fold changes: linear amounts, or log2, log10 or ln "
+        "of them. auto takes them for amounts, but gives no fold change if they look like logs.",
+    )
     missing: Literal["impute", "drop"] = Field(
         "impute",
-        description="A missing reading takes the training rows' commoner call, or its row is "
-        "dropped.",
+        description="Classifiers and codes fill in a missing reading, blind to its group, while "
+        "tests of antigens leave it out; or its row is dropped from everything.",
     )
     permutations: int = Field(
         1999, ge=0, le=100_000, description="Shuffles for the antigens' p-values; 0 skips them."

@@ -92,10 +92,10 @@ class Calling:
 
 def learn_calls(
     readings: np.ndarray, rows: np.ndarray, groups: np.ndarray, group_count: int, rule: CutoffRule
-) -> tuple[Calling, np.ndarray]:
-    """Cut-offs and fills, which ignore the groups, and the [group, antigen] positive calls."""
+) -> tuple[Calling, np.ndarray, np.ndarray]:
+    """Cut-offs and fills, blind to the groups; [group, antigen] positive and missing readings."""
     cutoffs = rule.learn(rows)
     positive, missing = np.zeros((2, group_count, len(cutoffs)), np.int64)
     count_calls(readings, rows, groups, cutoffs, positive, missing)
     fill = 2 * positive.sum(axis=0) > len(rows) - missing.sum(axis=0)
-    return Calling(cutoffs, fill), positive + missing * fill
+    return Calling(cutoffs, fill), positive, missing

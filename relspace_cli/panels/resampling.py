@@ -10,6 +10,7 @@ from relspace_cli.panels.shuffles import Shuffler, shuffle_within
 # At least this many strata, with fewer than this many clusters on average, are matched sets.
 MATCHED = 10
 MIN_CELL = 20  # units; a bootstrap within n of them loses 1/n of the variance
+_BATCH = 50
 
 
 class Design:
@@ -86,6 +87,11 @@ class Design:
     def rows_by_group(self, groups: np.ndarray) -> np.ndarray:
         """[subject, group] counts."""
         return cross_count(self.panel.subjects, groups, (len(self.sizes), self.panel.group_count))
+
+
+def batches(count: int) -> list[range]:
+    """Shuffles or resamples in tasks, each with a random stream of its own."""
+    return [range(start, min(start + _BATCH, count)) for start in range(0, count, _BATCH)]
 
 
 def _linked(strata: np.ndarray, clusters: np.ndarray) -> np.ndarray:

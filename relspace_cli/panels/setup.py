@@ -1,7 +1,7 @@
 """What the panel analyses start from: the panel, and the settings in terms of its columns."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,6 +11,7 @@ from relspace_cli.config.panel import AntigensConfig, CutoffConfig, RelationalCo
 from relspace_cli.config.schema import Config
 from relspace_cli.errors import UserError, listing, quote
 from relspace_cli.panels.calls import BINARY_CUTOFF, is_binary
+from relspace_cli.panels.input_view import group_label
 from relspace_cli.panels.panel import Panel, cross_count
 from relspace_cli.panels.pipeline import Recipe
 from relspace_cli.panels.resampling import Design
@@ -115,6 +116,16 @@ def make_setup(
     }
     select, recipe = make_recipe(panel, antigens, relational, seed, controls)
     return Setup(panel, rows[panel.source], select, recipe, facts)
+
+
+def labelled(panel: Panel, study: Study) -> Panel:
+    """With the names that its figures show."""
+    outcome = study.outcome.column.label or study.outcome.column.name
+    return replace(
+        panel,
+        antigens=tuple(study.variables[name].label or name for name in panel.antigens),
+        group_names=tuple(group_label(outcome, name) for name in panel.group_names),
+    )
 
 
 def require_groups(panel: Panel, subjects: int) -> None:

@@ -1,5 +1,3 @@
-import itertools
-
 import numpy as np
 import pytest
 from scipy import optimize, stats
@@ -8,13 +6,9 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.mixture import GaussianMixture
 
 from relspace_cli.panels.calls import CutoffRule, control_cutoffs, learn_calls
-from relspace_cli.panels.panel import Panel
-from relspace_cli.panels.resampling import Design
 from relspace_cli.panels.selection.antigens import ideal_accuracy, otsu_threshold, screen
 from relspace_cli.panels.selection.binomial import Binomial
-from relspace_cli.panels.selection.evidence import antigen_p_values
 from relspace_cli.panels.selection.projections import project
-from relspace_cli.runtime.tasks import Runner
 from tests.relational.panels import synthetic
 
 
@@ -25,6 +19,15 @@ def test_sigma_star_is_the_widest_gap_from_the_overall_mean():
     expected = np.abs(means - panel.readings.mean(axis=0)).max(axis=0)
     assert screening.scores == pytest.approx(expected)
     assert screening.selected.tolist() == np.argsort(-expected)[:5].tolist()
+
+
+def test_sigma_star_counts_measured_readings_only():
+    panel = synthetic()
+    panel.readings[np.flatnonzero(panel.groups == 0)[::2]] = np.nan
+    screening = screen(panel, panel.rows, panel.groups, CutoffRule.of(panel.readings), 5)
+    means = np.array([np.nanmean(panel.readings[panel.groups == g], axis=0) for g in range(3)])
+    assert screening.means == pytest.approx(means)
+    assert screening.scores == pytest.approx(abs(means - np.nanmean(panel.readings, 0)).max(0))
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -63,33 +66,6 @@ def test_intervals_take_the_likeliest_counts_first(size, chance):
         inside = np.flatnonzero(pmf >= floor)
         expected = (inside[0], inside[-1], pytest.approx(pmf[inside].sum()))
         assert Binomial(size, chance).interval(level) == expected
-
-
-def test_antigen_p_values_approach_those_of_every_relabelling():
-    calls = np.random.default_rng(2).random((10, 3)) < 0.5
-    calls[:, 0] = [1, 1, 1, 1, 0, 1, 0, 0, 0, 0]
-    panel = Panel.arrange(("a", "b", "c"), ("A", "B"), calls * 1.0, np.repeat([0, 1], 5))
-
-    def chi_squared(members):
-        inside = np.isin(np.arange(10), members)
-        return np.array([np.corrcoef(inside, column)[0, 1] ** 2 for column in calls.T])
-
-    null = np.array([chi_squared(members) for members in itertools.combinations(range(10), 5)])
-    own, adjusted = antigen_p_values(Design(panel), panel.readings > 0, 4000, 0, Runner())
-    assert own == pytest.approx((null >= null[0] - 1e-9).mean(axis=0), abs=0.03)
-    largest = null.max(axis=1, keepdims=True)
-    assert adjusted == pytest.approx((largest >= null[0] - 1e-9).mean(axis=0), abs=0.03)
-
-
-@pytest.mark.parametrize("design", [{}, {"samples": 6, "subjects": 60}, {"cohorts": 3}])
-def test_noise_seldom_gives_an_antigen(design):
-    found = 0
-    for seed in range(60):
-        panel = synthetic(planted=False, seed=seed, **design)
-        found += (
-            antigen_p_values(Design(panel), panel.readings > 0, 39, seed, Runner())[1].min() <= 0.05
-        )
-    assert found <= 8
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -169,9 +145,12 @@ def test_quantiles_and_controls_skip_missing_readings():
 def test_a_missing_reading_takes_the_commoner_training_call_whatever_its_group():
     readings = np.array([[1, 1], [1, 0], [0, 0], [np.nan, np.nan], [0, 1], [0, 1]])
     groups = np.array([0, 0, 1, 1, 1, 1])
-    calling, positives = learn_calls(readings, np.arange(4), groups, 2, CutoffRule.of(readings))
+    calling, positives, missing = learn_calls(
+        readings, np.arange(4), groups, 2, CutoffRule.of(readings)
+    )
     assert calling.calls(readings)[3].tolist() == [True, False]
-    assert positives.tolist() == [[2, 1], [1, 0]]
+    assert positives.tolist() == [[2, 1], [0, 0]]
+    assert missing.tolist() == [[0, 0], [1, 1]]
 
 
 def test_projections_are_scikit_learns_up_to_sign_and_scale():

@@ -38,7 +38,7 @@ def test_select_antigens_finds_what_was_planted(project):
     levels = {row["level"] for row in read_rows(project, "antigen-significance.csv")}
     assert len(levels) == 50
     assert len(read_rows(project, "antigen-frequency.csv")) == 4 * 7
-    assert len(pictures(project)) == 5
+    assert len(pictures(project)) == 7
     assert "in 7 of 18 antigens" in done.stdout
 
 

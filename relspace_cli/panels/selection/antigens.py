@@ -19,18 +19,19 @@ class Screening:
 
     calling: Calling
     positives: np.ndarray  # [group, antigen]
-    sizes: np.ndarray  # [group]
+    measured: np.ndarray  # [group, antigen]
     scores: np.ndarray  # Σ*
     threshold: float | None  # Otsu's; None if all scores are equal
     selected: np.ndarray  # best first
 
     @property
     def means(self) -> np.ndarray:
-        return self.positives / self.sizes[:, None]
+        """[group, antigen] shares of the measured readings that are positive."""
+        return self.positives / np.where(self.measured, self.measured, np.nan)
 
     @property
     def overall(self) -> np.ndarray:
-        return self.positives.sum(axis=0) / self.sizes.sum()
+        return self.positives.sum(axis=0) / np.maximum(self.measured.sum(axis=0), 1)
 
     @property
     def ranking(self) -> np.ndarray:
@@ -41,9 +42,9 @@ def screen(
     panel: Panel, rows: np.ndarray, groups: np.ndarray, rule: CutoffRule, choice: Choice
 ) -> Screening:
     """Learn calls and select antigens from `rows` alone. `groups` labels all the panel's rows."""
-    calling, positives = learn_calls(panel.readings, rows, groups, panel.group_count, rule)
-    sizes = np.bincount(groups[rows], minlength=panel.group_count)
-    scores = sigma_star(positives, sizes)
+    calling, positives, missing = learn_calls(panel.readings, rows, groups, panel.group_count, rule)
+    measured = np.bincount(groups[rows], minlength=panel.group_count)[:, None] - missing
+    scores = sigma_star(positives, measured)
     threshold = otsu_threshold(scores)
     ranking = _best_first(scores)
     if isinstance(choice, tuple):
@@ -52,21 +53,21 @@ def screen(
         selected = ranking[:choice]
     else:
         selected = ranking if threshold is None else ranking[scores[ranking] > threshold]
-    return Screening(calling, positives, sizes, scores, threshold, selected)
+    return Screening(calling, positives, measured, scores, threshold, selected)
 
 
 def _best_first(scores: np.ndarray) -> np.ndarray:
     return np.argsort(-scores, kind="stable")
 
 
-def sigma_star(positives: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def sigma_star(positives: np.ndarray, measured: np.ndarray) -> np.ndarray:
     """The widest gap between a group's mean and everyone's (equation 1).
 
     It takes one division of whole numbers, so equal gaps are equal floats.
     """
-    total, size = sizes.sum(), sizes[:, None]
-    gaps = np.abs(positives * total - positives.sum(axis=0) * size) / np.maximum(size * total, 1)
-    return gaps.max(axis=0)
+    total = measured.sum(axis=0)
+    gaps = np.abs(positives * total - positives.sum(axis=0) * measured)
+    return (gaps / np.maximum(measured * total, 1)).max(axis=0)
 
 
 def otsu_threshold(scores: np.ndarray) -> float | None:

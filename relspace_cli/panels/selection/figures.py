@@ -21,8 +21,8 @@ def _leading(selection: Selection) -> tuple[np.ndarray, float, str]:
     """The antigens that have room for a name, the height they need, and a note if some do not."""
     ranking = selection.screening.ranking
     shown = ranking[:MAX_NAMED]
-    cut = f" (the {MAX_NAMED} of {len(ranking):,} with highest Σ*)" * (len(shown) < len(ranking))
-    return shown, 1.8 + 0.15 * len(shown), cut
+    cut = f" (the {MAX_NAMED} of {len(ranking):,} with highest Σ*)"
+    return shown, 1.8 + 0.15 * len(shown), cut if len(shown) < len(ranking) else ""
 
 
 def _name_rows(axes: Axes, selection: Selection, shown: np.ndarray) -> None:
@@ -32,9 +32,9 @@ def _name_rows(axes: Axes, selection: Selection, shown: np.ndarray) -> None:
 
 
 def _heat_map(selection: Selection) -> Picture:
-    panel, sizes = selection.panel, selection.screening.sizes
+    panel, sizes = selection.panel, np.bincount(selection.panel.groups)
     shown, height, cut = _leading(selection)
-    cells = np.where(np.isnan(panel.readings[:, shown]), 2, selection.calls[:, shown])
+    cells = np.nan_to_num(selection.calls[:, shown], nan=2)
     order = np.lexsort(((cells == 1).sum(axis=1), (cells == 2).sum(axis=1), panel.groups))
     shades = {"negative": "#F0F0F0", "positive": "#333333", "missing": COLOURS[4]}
     with new_figure(8, height + 0.6) as figure:
@@ -61,11 +61,11 @@ def _group_means(selection: Selection) -> Picture:
     means, rows = selection.screening.means[:, shown], np.arange(len(shown))
     with new_figure(6.4, height) as figure:
         axes = figure.subplots()
-        axes.hlines(rows, means.min(axis=0), means.max(axis=0), color=PALE)
+        axes.hlines(rows, np.nanmin(means, axis=0), np.nanmax(means, axis=0), color=PALE)
         for group, shares in enumerate(means):
             axes.plot(shares, rows, linestyle="", markersize=5, **group_style(group))
         _name_rows(axes, selection, shown)
-        axes.set(xlim=(-0.03, 1.03), xlabel="Rows that are positive")
+        axes.set(xlim=(-0.03, 1.03), xlabel="Measured rows that are positive")
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         figure.suptitle(f"Group means{cut}")
         group_legend(figure, selection.panel.group_names)
@@ -74,26 +74,22 @@ def _group_means(selection: Selection) -> Picture:
 
 def _sigma_star(selection: Selection) -> Picture:
     screening = selection.screening
-    ranking, (_, height, cut) = screening.ranking, _leading(selection)
+    ranking, height, cut = _leading(selection)
     ranks, scores = np.arange(len(ranking)), screening.scores[ranking]
     selected = np.isin(ranking, screening.selected)
-    with new_figure(6.4, 4.5 if cut else height) as figure:
+    with new_figure(6.4, height) as figure:
         axes = figure.subplots()
         for rows, name, colour in ((selected, "selected", COLOURS[0]), (~selected, "other", PALE)):
-            width = min(6, 200 / len(ranking))
-            axes.hlines(ranks[rows] + bool(cut), 0, scores[rows], colour, label=name, lw=width)
-        real = selection.p_adjusted[ranking] <= ALPHA
-        marks = scores[real] + scores[0] / 40, ranks[real] + bool(cut)
+            axes.hlines(ranks[rows], 0, scores[rows], colour, label=name, lw=6)
+        real = selection.test.p_adjusted[ranking] <= ALPHA
+        marks = scores[real] + scores[0] / 40, ranks[real]
         axes.plot(*marks, "k.", markersize=4, label=f"adjusted p ≤ {ALPHA}")
         if screening.threshold is not None:
             name = f"Otsu's threshold, {screening.threshold:.3f}"
             axes.axvline(screening.threshold, color=COLOURS[1], linestyle="--", label=name)
-        if cut:
-            axes.set(ylabel="Antigens, by rank", ylim=(len(ranking) + 1, 0))
-        else:
-            _name_rows(axes, selection, ranking)
+        _name_rows(axes, selection, ranking)
         axes.set(xlim=(0, None), xlabel="Σ*: the widest gap between a group's mean and everyone's")
-        figure.suptitle("Principal antigens")
+        figure.suptitle(f"Principal antigens{cut}")
         figure.legend(loc="outside lower center", ncols=4)
         return png_bytes(figure)
 

@@ -10,7 +10,7 @@ def project(calls: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
     A direction that does not exist, such as two groups' second discriminant, is all zeros.
     """
-    centred = calls - calls.mean(axis=0)
+    centred = np.nan_to_num(calls - np.nanmean(calls, axis=0))  # a missing call moves no point
     if centred.shape[1] > len(centred):  # the same points, in no more dimensions than rows
         centred = np.linalg.qr(centred.T).R.T
     components = _leading(centred, centred.T @ centred, MAX_COMPONENTS)

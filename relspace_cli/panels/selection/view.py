@@ -1,50 +1,142 @@
 """What is said of `select-antigens`."""
 
 from collections.abc import Iterator
+from functools import partial
 
-from relspace_cli.panels.input_view import flow, input_methods, selection_text
-from relspace_cli.panels.selection.tables import ANTIGENS, FREQUENCIES, INTERVALS, OUTSIDE
-from relspace_cli.render.blocks import Block, Illustration
-from relspace_cli.render.numbers import counted, percent
+from relspace_cli.panels.input_view import (
+    flow,
+    input_methods,
+    selection_text,
+    shuffle_text,
+)
+from relspace_cli.panels.selection import headlines
+from relspace_cli.panels.selection.tables import (
+    ANTIGENS,
+    CLEAREST_FIRST,
+    EFFECTS,
+    FREQUENCIES,
+    INTERVALS,
+    OUTSIDE,
+)
+from relspace_cli.render.blocks import Block, Grid, Illustration, Section
+from relspace_cli.render.numbers import counted, listed, percent
 from relspace_cli.results.origin import within_cohorts
 from relspace_cli.results.result import Summary, View
 from relspace_cli.results.table import Document
+from relspace_cli.results.wording import label
+
+MOST_IN_TERMINAL = 10
+MOST_IN_REPORT = 25
 
 
 def summary(document: Document) -> Summary:
-    notable, ideal = (
-        {*document["selected"], *(document["significant"] or ())},
-        document["ideal_accuracy"],
-    )
-    columns = "antigen selected sigma_star p_adjusted selection_rate"
-    return Summary(
-        document["verdict"],
-        more=[
-            ANTIGENS.show(document, columns, keep=lambda row: row["antigen"] in notable, most=25),
-            f"Ideal classifier, a ceiling on these rows: {percent(ideal['selected'])} (selected), "
-            f"{percent(ideal['all'])} (all).",
-        ],
-    )
+    findings = []
+    if document["significant"] and document["test"] == "ranks":
+        findings = [*headlines.directions(document), headlines.clearest(document)]
+    more = [_differences(document, "", MOST_IN_TERMINAL), _principal(document)]
+    return Summary(document["verdict"], findings, list(headlines.cautions(document)), more)
 
 
 def details(document: Document) -> Iterator[Block]:
-    columns = "antigen selected sigma_star p_adjusted selection_rate cutoff missing mean_<group>"
-    yield ANTIGENS.show(document, columns, "Antigens by Σ*")
-    yield from map(Illustration, ("sigma-star", "group-means", "binomial-interval"))
+    names = {"antigen": partial(label, document)}
+    yield Illustration("antigen-readings")
+    yield _differences(document, "The clearest differences", MOST_IN_REPORT)
+    yield Illustration("antigen-effects")
+    columns = "antigen group measured median lower_quartile upper_quartile positive auc"
+    readings = EFFECTS.show(document, columns, names=names)
+    if readings:
+        yield Section("The readings in each group", [readings], folded=True)
+    columns = "antigen selected sigma_star selection_rate cutoff missing mean_<group>"
+    paper = [
+        _principal(document),
+        ANTIGENS.show(document, columns, "Antigens by Σ*", names=names),
+        *map(Illustration, ("sigma-star", "group-means", "binomial-interval")),
+    ]
+    yield Section("The principal antigens, by their positive calls", paper, folded=True)
+
+
+def _differences(document: Document, title: str, most: int) -> Grid | None:
+    """Without a title it is for the terminal, which has room for four columns."""
+    size = "fold_change" if _has_fold_changes(document) else "difference"
+    groups, names = document["input"]["groups"], {"antigen": partial(label, document)}
+    if len(groups) > 2:
+        columns = f"direction group {size}" if title else "group"
+    else:
+        columns = size
+        if group := document["antigens"][0].get("group"):
+            title = f"{title or 'Differences'}: {headlines.against(document, group)}"
+    columns = f"antigen {columns} auc p_adjusted"
+    return CLEAREST_FIRST.show(document, columns, title, names=names, most=most)
+
+
+def _has_fold_changes(document: Document) -> bool:
+    return any(row.get("fold_change") for row in document["antigens"])
+
+
+def _principal(document: Document) -> str:
+    ideal = document["ideal_accuracy"]
+    return (
+        f"The paper's Σ* selects {counted(len(document['selected']), 'principal antigen')}, and "
+        "selects some from noise too. Its ideal classifier, a ceiling on these rows, reaches "
+        f"{percent(ideal['selected'])} with those and {percent(ideal['all'])} with all."
+    )
 
 
 def methods(document: Document) -> Iterator[str]:
     config, settings = document["config"], document["config"]["antigens"]
     yield from input_methods(document)
+    if document["test"] == "ranks":
+        yield from _rank_methods(document)
+    elif shuffles := settings["permutations"]:
+        yield (
+            f"Calls were tested against {counted(shuffles, 'shuffle')} of the groups "
+            f"between subjects{within_cohorts(config)}, adjusting by the largest statistic."
+        )
     yield (
         "Antigens were scored by Σ*, the widest gap between a group's share of positive samples "
         f"and that of all samples. We selected {selection_text(settings['select'])}."
     )
-    if shuffles := settings["permutations"]:
+
+
+def _rank_methods(document: Document) -> Iterator[str]:
+    panel, shuffles = document["input"], document["config"]["antigens"]["permutations"]
+    test = "Wilcoxon rank-sum" if len(panel["groups"]) == 2 else "Kruskal–Wallis"
+    unit = "cluster" if panel["clusters"] < panel["subjects"] else "subject"
+    allowing = []
+    if document["matched"] or document["config"]["data"]["matched"]:
+        allowing.append("stratified by matched set")
+    elif panel["cohorts"] > 1:
+        allowing.append("stratified by cohort")
+    if panel["covariates"]:
+        allowing.append(f"adjusted for {listed(panel['covariates'])} (numbers as linear splines)")
+    beyond = f", {listed(allowing)}" if allowing else ""
+    repeated = panel["clusters"] < panel["rows"]
+    if panel["missing"]["readings"]:
+        yield "Each antigen was tested and described on its measured readings alone."
+    if shuffles:
+        intercept = f", with a random intercept for each {unit}" if repeated else ""
         yield (
-            f"Each antigen was tested against {counted(shuffles, 'shuffle')} of the groups "
-            f"between subjects{within_cohorts(config)}, adjusting by the largest statistic."
+            f"Each antigen's readings were compared between the groups by a {test} statistic"
+            f"{beyond}{intercept}. P-values came from {counted(shuffles, 'shuffle')} of the groups "
+            f"{shuffle_text(document)}, and were adjusted for the family-wise error by Westfall "
+            "and Young's step-down method."
         )
+    size = "differences in means"
+    if _has_fold_changes(document):
+        size = "fold changes (ratios of geometric means, with half the lowest reading for a zero)"
+    robust = "robust standard errors"
+    if repeated or document["matched"]:
+        robust = f"standard errors clustered by {'matched set' if document['matched'] else unit}"
+    yield (
+        f"For each group against the others, {size} and areas under the ROC curve came from linear "
+        f"models of the readings and of their ranks{beyond}, with 95% intervals from {robust} "
+        "(for the areas, Wilson's intervals on DeLong's placement values)."
+    )
+
+
+def upgrade(document: Document) -> Document:
+    """Release 0.2.0 tested the calls, and estimated no effects."""
+    return {"test": "calls", "effects": [], **document}
 
 
 VIEW = View(
@@ -53,8 +145,12 @@ VIEW = View(
     details,
     methods,
     flow,
-    [ANTIGENS, INTERVALS, OUTSIDE, FREQUENCIES],
+    [ANTIGENS, EFFECTS, INTERVALS, OUTSIDE, FREQUENCIES],
     figures={
+        "antigen-readings": "The middle 95% of each group's measured readings, with the cut-off "
+        "for a positive call. All cohorts are drawn together, and nothing is adjusted.",
+        "antigen-effects": "The sizes of the clearest differences, within cohorts and beyond the "
+        "covariates. The intervals are not adjusted for the number of antigens.",
         "sigma-star": "The antigens by Σ*, with those that differ by more than chance marked.",
         "group-means": "The share of each group that is positive for each antigen.",
         "binomial-interval": "The paper's 90% interval for the best antigen. It is not adjusted.",
@@ -62,7 +158,10 @@ VIEW = View(
         "projections": "Each row, by PCA and by LDA.",
     },
     files={
-        "antigens.json": "The `verdict`; the `selected` antigens, best first; those that are "
-        "`significant`; their `scores`; Otsu's `threshold`; and the `ideal_accuracy`."
+        "antigens.json": "The `verdict`; the antigens that are `significant`, clearest first; the "
+        "`clearest` one's effects, with Bonferroni's intervals; any that determine the outcome "
+        "(`separations`); those `selected` by Σ*, best first, with their `scores` and Otsu's "
+        "`threshold`; and the `ideal_accuracy`, on the rows that have every reading."
     },
+    upgrade=upgrade,
 )
