@@ -8,7 +8,8 @@ from relspace_cli.config.schema import Config
 from relspace_cli.render.blocks import Block, Grid, Section, present
 from relspace_cli.render.report import Answer, Report, StoredFigure
 from relspace_cli.results.files import declared_as
-from relspace_cli.results.gathering import gather
+from relspace_cli.results.gathering import Gathered, gather
+from relspace_cli.results.ownership import Ledger
 from relspace_cli.results.origin import REFERENCES, Stage, data_methods, flow_stages
 from relspace_cli.results.table import Document
 from relspace_cli.results.wording import label
@@ -17,22 +18,39 @@ Shown = Mapping[Analysis, Document]
 
 
 def assemble(folder: Path, title: str, config: Config, origin: Document) -> Report:
-    """`origin` says where the latest run came from. Results that differ from it are left out."""
+    """`origin` says where the latest run came from. Results that differ from it are left out.
+
+    A result that cannot be presented is a fault of ours, and raises, unless somebody edited it.
+    """
     gathered = gather(folder, {x.name: x.settings for x in ANALYSES}, config, origin)
+    try:
+        return _report(folder, title, gathered, origin)
+    except (LookupError, TypeError, ValueError, AttributeError):
+        edited = [name for name in gathered.documents if Ledger(folder).changed(f"{name}.json")]
+        if not edited:
+            raise
+    for name in edited:
+        del gathered.documents[name]
+        gathered.left_out[name] = "its file has been edited"
+    return _report(folder, title, gathered, origin)
+
+
+def _report(folder: Path, title: str, gathered: Gathered, origin: Document) -> Report:
     shown = {
         analysis: analysis.view.upgrade(_reworded(gathered.documents[analysis.name], origin))
         for analysis in REPORTED
         if analysis.name in gathered.documents and analysis.converted
     }
     synthetic = any(document["synthetic"] for document in (origin, *shown.values()))
-    table = PureWindowsPath(config.data.path).name  # either kind of slash
+    data = origin["config"]["data"]
+    table = PureWindowsPath(data["path"]).name  # either kind of slash
     documents = {analysis.name: document for analysis, document in shown.items()}
     leading = [analysis for analysis in shown if analysis.view.leads(documents)]
     figures = _figures(folder, shown)
     sections, appendix = _sections(shown, leading, figures)
     return Report(
         title=title,
-        subtitle=f"{table}, outcome {label(origin, config.data.outcome)}",
+        subtitle=f"{table}, outcome {label(origin, data['outcome'])}",
         version=origin["version"],
         synthetic=synthetic,
         answers=[_answer(analysis, shown[analysis]) for analysis in leading],

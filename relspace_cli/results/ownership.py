@@ -41,6 +41,9 @@ class Ledger:
         path = self.folder / name
         return name in self._hashes and (not path.is_file() or _hash(path) in self._hashes[name])
 
+    def changed(self, name: str) -> bool:
+        return name in self._hashes and not self.lists(name)
+
     def refuse_users(self, names: Iterable[str]) -> None:
         if theirs := sorted(filter(self.is_users, names)):
             it = "it" if len(theirs) == 1 else "them"

@@ -1,7 +1,6 @@
 import re
 
 import pytest
-from relspace_cli.reports.html.tables import View, read_table
 
 from tests.report.conftest import LONG, MARKUP, SITE
 from tests.report.pages import labels, pictures, sections, source
