@@ -21,14 +21,19 @@ def label(document: Document, column: str) -> str:
     return document.get("labels", {}).get(column, column)
 
 
+def name_and_unit(label: str) -> tuple[str, str]:
+    found = _UNIT.fullmatch(label)
+    return (found["name"], found["unit"]) if found else (label, "")
+
+
 def condition_text(document: Document, entry: Record) -> str:
     """A unit follows its number: "Haemoglobin <= 5 g/dL"."""
     name, unit = label(document, entry["variable"]), ""
     condition = condition_of({**entry, "variable": _PLACE})
-    labelled = name != entry["variable"]
-    if labelled and condition.bounded and not entry.get("unit") and (x := _UNIT.fullmatch(name)):
-        name, unit = x["name"], x["unit"] if x["unit"] == "%" else f" {x['unit']}"
-    return str(condition).replace(_PLACE, name, 1) + unit
+    if name != entry["variable"] and condition.bounded and not (condition.unit or condition.dated):
+        name, unit = name_and_unit(name)
+    text = str(condition).replace(_PLACE, name, 1)
+    return text + unit if unit in ("", "%") else f"{text} {unit}"
 
 
 def rule_text(document: Document, conditions: Iterable[Record]) -> str:
