@@ -9,8 +9,8 @@ from relspace_cli.render.blocks import Block, Grid, Section, present
 from relspace_cli.render.report import Answer, Report, StoredFigure
 from relspace_cli.results.files import declared_as
 from relspace_cli.results.gathering import Gathered, gather
-from relspace_cli.results.ownership import Ledger
 from relspace_cli.results.origin import REFERENCES, Stage, data_methods, flow_stages
+from relspace_cli.results.ownership import Ledger
 from relspace_cli.results.table import Document
 from relspace_cli.results.wording import label
 

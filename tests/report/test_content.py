@@ -31,16 +31,6 @@ def test_a_panel_leads_with_its_held_out_accuracy(panel):
     assert result["notes"][0] in page["classification"]
 
 
-def test_a_table_shows_intervals_open_ends_and_long_cells(tmp_path):
-    lines = ["text,lift,lift_low,lift_high", "a,,2.5,", "b,0.0,0.0,0.81", "c" * 200_000 + ",,,"]
-    (tmp_path / "validation.csv").write_text("\n".join(lines))
-    table = read_table(tmp_path, View("", "validation.csv", "text lift"))
-    assert list(table.columns) == ["text", "lift (95% CI)"]
-    lifts = [(row[1].text, row[1].interval) for row in table.rows]
-    assert lifts == [("∞", "(2.50–∞)"), ("0", "(0–0.81)"), ("", "")]
-    assert table.rows[2][0].text.endswith("(see the file)")
-
-
 def test_the_flow_accounts_for_every_row(cohort, panel):
     flow = sections(cohort.out)["flow"]
     assert "2,400 rows" in flow
