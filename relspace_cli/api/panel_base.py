@@ -1,6 +1,7 @@
 """What the estimators for serology panels share."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from relspace_cli.panels.calls import Calling, is_binary
 from relspace_cli.panels.panel import Panel
 from relspace_cli.panels.pipeline import Recipe
 from relspace_cli.panels.setup import Setup, make_setup
+from relspace_cli.study.copies import check_copies
+from relspace_cli.study.outcomes.outcome import Outcome
 from relspace_cli.study.study import Study
 from relspace_cli.tables.new_rows import check_scale
 from relspace_cli.tables.panel import MAX_GROUPS, Groups, antigen_readings
@@ -51,14 +54,16 @@ class PanelEstimator(BaseEstimator):
         if len(classes) > MAX_GROUPS:
             raise UserError(f"y has {len(classes):,} groups, and the limit is {MAX_GROUPS}.")
         # In the order of their names, as in the commands, which settles ties the same way.
-        study = Study.of({name: inputs.as_column(frame[name]) for name in sorted(frame.columns)})
+        study = Study.of(inputs.as_columns(frame, dict.fromkeys(sorted(frame.columns))))
+        study = inputs.with_design(study, frame, subjects, cohorts, clusters, covariates)
+        check_copies(replace(study, outcome=Outcome(study.outcome.column, codes * 1.0)))
 
         def groups_of(rows: np.ndarray) -> Groups:
             present, groups = np.unique(codes[rows], return_inverse=True)
             return Groups.of(tuple(map(str, classes[present])), groups)
 
         setup = make_setup(
-            inputs.with_design(study, frame, subjects, cohorts, clusters, covariates),
+            study,
             groups_of,
             antigens,
             inputs.section(RelationalConfig, given),

@@ -21,6 +21,7 @@ from relspace_cli.rules.search.settings import AUTO_SIZE_FLOOR
 from relspace_cli.runtime.console import warn
 from relspace_cli.stats import ALPHA
 from relspace_cli.study.checks import check_variables
+from relspace_cli.study.copies import check_copies
 from relspace_cli.study.levels import YES_NO, level_name
 from relspace_cli.study.outcomes.binary import Binary
 from relspace_cli.study.study import Study
@@ -107,6 +108,7 @@ class RuleMiner(ClassifierMixin, TransformerMixin, BaseEstimator):
         events = codes == event
         study = self._study(frame, events, subjects, cohorts)
         check_variables(study)
+        check_copies(study)
 
         self.rules_: list[MinedRule] = []
         if self.min_size == "auto" and len(frame) <= AUTO_SIZE_FLOOR:

@@ -18,6 +18,7 @@ from relspace_cli.panels.resampling import Design
 from relspace_cli.panels.selection.antigens import Choice
 from relspace_cli.panels.settings import make_recipe
 from relspace_cli.runtime.console import note, warn
+from relspace_cli.study.checks import refuse_identifiers
 from relspace_cli.study.study import Study
 from relspace_cli.tables.panel import Groups, antigen_readings, clinical_groups
 from relspace_cli.tables.panel_controls import Controls
@@ -76,6 +77,7 @@ def make_setup(
         rows = rows[~controls.rows[rows]]
         markers = {condition.variable for condition in antigens.cutoff.where}
     names, readings = _measured(antigen_readings(study, rows, markers))
+    refuse_identifiers((study.variables[name] for name in names), study, "among the antigens")
     kept, missing = _rows_to_keep(names, readings, antigens.missing)
     rows, readings = rows[kept], readings[kept]
 

@@ -1,16 +1,18 @@
 """Variables that may not be used to explain the outcome."""
 
-import re
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
-from relspace_cli.errors import UserError, quote
+from relspace_cli.errors import UserError, listing, quote
+from relspace_cli.runtime.console import warn
 from relspace_cli.study.columns import Column
+from relspace_cli.study.identifiers import identifier_fault
 from relspace_cli.study.study import Study
 
 MAX_LEVELS = 1000
-_FEWEST_IDENTIFIERS = 30  # below this, a measurement can look like an identifier by chance
-_IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|no|nr|num|number|row|index)$)|[a-z](Id|ID)$")
+_MEND = "Add it to data.exclude."
 
 
 def check_variables(study: Study) -> None:
@@ -18,29 +20,38 @@ def check_variables(study: Study) -> None:
     if not study.variables:
         raise UserError("no column is left to be a variable. Shorten data.exclude.")
     for name, column in study.variables.items():
-        measured = ~column.missing
-        values, counts = np.unique(column.values[measured], return_counts=True)
-        fault = None
-        if _identifies(column, values, study.subjects[measured]):
-            fault = f"is an identifier ({len(values):,} different values)"
-        elif column.kind == "nominal" and len(values) > MAX_LEVELS:
-            fault = f"has {len(values):,} levels, more than the limit of {MAX_LEVELS:,}"
-        elif len(values) > 1 and counts.sum() * 2 >= len(study) and _copies(column, study):
-            fault = f"is a copy of the outcome {quote(study.outcome.column.name)}"
-        if fault:
-            raise UserError(f"column {quote(name)} {fault}. Add it to data.exclude.")
+        if fault := variable_fault(column, study):
+            raise UserError(f"column {quote(name)} {fault}. {_MEND}")
 
 
-def _identifies(column: Column, values: np.ndarray, subjects: np.ndarray) -> bool:
-    if len(values) < _FEWEST_IDENTIFIERS:
-        return False
-    if column.kind == "numeric":
-        serial = values[-1] - values[0] < 1.1 * len(values)
-        if (values % 1).any() or not (serial or _IDENTIFIER_NAME.search(column.name)):
-            return False
-    elif len(values) * 2 > len(subjects):
-        return True
-    return len(values) == len(subjects) or _one_to_one(column.values[~column.missing], subjects)
+def variable_fault(column: Column, study: Study) -> str | None:
+    """Why a column of the study's rows cannot be a variable, if there is a reason."""
+    if fault := identifier_fault(column, study.design):
+        return fault
+    measured = column.values[~column.missing]
+    if column.kind == "nominal" and (levels := len(np.unique(measured))) > MAX_LEVELS:
+        return f"has {levels:,} levels, more than the limit of {MAX_LEVELS:,}"
+    if 2 * len(measured) >= len(study) and np.ptp(measured) and _copies(column, study):
+        return f"is a copy of the outcome {quote(study.outcome.column.name)}"
+    return None
+
+
+def refuse_identifiers(columns: Iterable[Column], study: Study, key: str) -> None:
+    """For the columns that a config's `key` brings into an analysis. Pass the whole study."""
+    design = study.design.take(study.used)
+    for column in columns:
+        if fault := identifier_fault(column.take(study.used), design):
+            raise UserError(f"{key}: column {quote(column.name)} {fault}. Leave it out.")
+
+
+def without_identifiers(study: Study) -> Study:
+    """For an analysis of given rules, whose rivals may take any variable. Pass the whole study."""
+    design = study.design.take(study.used)
+    columns = study.variables
+    found = [x for x in columns if identifier_fault(columns[x].take(study.used), design)]
+    if found:
+        warn(f"These columns are identifiers, and so no variables: {listing(found)}.")
+    return replace(study, variables={name: columns[name] for name in columns if name not in found})
 
 
 def _copies(column: Column, study: Study) -> bool:

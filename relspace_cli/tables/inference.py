@@ -12,6 +12,7 @@ from relspace_cli.config.days import iso_day
 from relspace_cli.errors import UserError, listing, quote
 from relspace_cli.runtime.console import warn
 from relspace_cli.study.columns import Column
+from relspace_cli.study.identifiers import may_hold_names
 from relspace_cli.study.levels import RESPELLED, YES_NO, case_variants, fold, is_word, level_name
 from relspace_cli.tables import value_labels
 from relspace_cli.tables.cells import TextTable, matching, text_array
@@ -264,8 +265,11 @@ def _join_cases(column: str, names: list[str], rows: np.ndarray, any_case: bool)
     if any(fold(name) in YES_NO for name in usual):
         usual |= {name: fold(name) for name in count if fold(name) in YES_NO}
     if apart:
+        which = (
+            f"{len(apart):,} values" if may_hold_names(column, len(count)) else listing(apart, 4)
+        )
         warn(
-            f"column {quote(column)}: {listing(apart, 4)} are nearly the same, but are taken as "
+            f"column {quote(column)}: {which} are nearly the same, but are taken as "
             "different levels. If they are not, spell them alike."
         )
     return [usual.get(name, name) for name in names]

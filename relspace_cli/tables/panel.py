@@ -10,6 +10,7 @@ from relspace_cli.config.conditions import Range
 from relspace_cli.config.data import DataConfig
 from relspace_cli.errors import UserError, config_key, listing, quote
 from relspace_cli.study.columns import Column
+from relspace_cli.study.identifiers import may_hold_names
 from relspace_cli.study.levels import YES_NO
 from relspace_cli.study.study import Study
 
@@ -81,8 +82,9 @@ def antigen_readings(
     wordy = [c for c in columns if any(level.casefold() not in _CALLS for level in c.levels)]
     if wordy:
         strays = [level for level in wordy[0].levels if level.casefold() not in _CALLS]
+        held = "text" if may_hold_names(wordy[0].name, len(strays)) else listing(strays, 3)
         raise UserError(
-            f"column {quote(wordy[0].name)} holds {listing(strays, 3)}, not antibody readings. "
+            f"column {quote(wordy[0].name)} holds {held}, not antibody readings. "
             f"List {listing(column.name for column in wordy)} under data.exclude, "
             "or codes for no reading under data.missing."
         )

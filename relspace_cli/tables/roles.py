@@ -12,7 +12,9 @@ from relspace_cli.config.conditions import Condition, Range
 from relspace_cli.config.data import DataConfig, LongConfig
 from relspace_cli.errors import UserError, config_key, quote, suggestion
 from relspace_cli.runtime.console import warn
+from relspace_cli.study.checks import refuse_identifiers
 from relspace_cli.study.columns import Column
+from relspace_cli.study.copies import check_copies
 from relspace_cli.study.outcomes.outcome import Outcome
 from relspace_cli.study.study import Study
 from relspace_cli.tables.cells import TextTable, for_columns
@@ -140,7 +142,7 @@ def make_study(reader: DataReader, aside: Iterable[str] = ()) -> Study:
     covariates = {name: variable(name) for name in sorted(data.adjust)}
     periods = () if data.period == "auto" else data.period
     others = {name: variable(name) for name in (*aside, *periods) if name not in variables}
-    return Study(
+    study = Study(
         variables=variables,
         outcome=Outcome(outcome, outcome.values),
         design=make_design(data, others | variables | covariates | roles, used),
@@ -149,6 +151,9 @@ def make_study(reader: DataReader, aside: Iterable[str] = ()) -> Study:
         left_out=left_out,
         aside=others | roles,
     )
+    refuse_identifiers(covariates.values(), study, "data.adjust")
+    check_copies(study)
+    return study
 
 
 def _outcome_column(reader: DataReader) -> Column:

@@ -17,6 +17,7 @@ from relspace_cli.rules.validation.sources import mined_rules, written_rules
 from relspace_cli.rules.validation.verdicts import TestedRule, validate
 from relspace_cli.runtime.console import warn
 from relspace_cli.runtime.tasks import Runner
+from relspace_cli.study.checks import refuse_identifiers, without_identifiers
 from relspace_cli.study.columns import Column
 from relspace_cli.study.rule import Rule
 from relspace_cli.study.split import Part
@@ -26,6 +27,7 @@ from relspace_cli.study.study import Study
 def analyse(study: Study, config: Config, runner: Runner, mined: Document | None = None) -> Result:
     """`mined` is the document of `mine-rules`. Without it, the config's own rules are tested."""
     settings = config.validation
+    study = without_identifiers(study)
     split = Split.of(study, config, settings.prespecified)
     material = _material(split, config)
     rules = mined_rules(mined, split) if mined else written_rules(settings.rules, split.study)
@@ -63,6 +65,7 @@ def _material(split: Split, config: Config) -> Material:
 
     with config_key("validate.confounders"):
         confounders = [column(name) for name in settings.confounders]
+    refuse_identifiers(confounders, study, "validate.confounders")
     within = None
     if settings.within:
         with config_key("validate.within"):
