@@ -4,26 +4,37 @@ import json
 import re
 import shlex
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from relspace_cli.config.conditions import Range, number_text
-from relspace_cli.errors import listing
+from relspace_cli.errors import UserError, listing
 from relspace_cli.render.numbers import counted
 from relspace_cli.render.terminal import say, show_table
 from relspace_cli.runtime.console import printable
-from relspace_cli.tables.drafting import Draft, Entry
+from relspace_cli.study.columns import Column
+from relspace_cli.study.identifiers import may_hold_names
+from relspace_cli.tables.drafting.clues import named_as_confounder
+from relspace_cli.tables.drafting.draft import LEAK, ROLES, Draft
+from relspace_cli.tables.drafting.entries import Entry
+from relspace_cli.tables.inference import number_codes
 
 MOST_SHOWN = 300
-_NEXT = {
-    "rules": ("mine-rules", "validate-rules"),
-    "panel": ("select-antigens", "relational-classify"),
+_MEANINGS = {
+    "time": "each row's time at risk",
+    "subject": "whose row it is; their rows are never split up",
+    "cluster": "its members share risk, and are never split up",
+    "cohort": "comparisons stay within each",
+    "matched": "cases are compared with their own controls",
+    "weight": "the survey's sampling weights",
+}
+_OUTCOMES = {
+    "count": "a count, for rate ratios",
+    "survival": "the time to an event, for hazard ratios",
+    "continuous": "a measurement, for mean differences",
 }
 _OPTIONS = {
     "rules": """
-# split:
-#   validation_fraction: 0.5  # the share of subjects held out to test the rules
-
 # rules:
 #   max_variables: 4  # conditions in a rule
 #   min_size: auto  # the fewest rows in a rule
@@ -32,62 +43,132 @@ _OPTIONS = {
 # antigens:
 #   select: otsu  # or a count, or a list of names
 #   cutoff: {method: mixture}  # how raw readings become positive and negative
-
-# relational:
-#   method: sorted-pairs  # or all-pairs
 """,
 }
 
 
 def config_text(draft: Draft, config: Path) -> str:
-    heading = ["# Check each line marked 'guessed', then run:", *_commands(draft, config, "#   ")]
-    lines = [*heading, "", "data:", *(f"  {line}" for line in _data_lines(draft))]
+    guessed = "" if "analysis" in draft.given else "  # guessed: rules or panel"
+    lines = [
+        "# Check each line marked 'guessed', then run:",
+        f"#   {_command(config)}",
+        "",
+        f"analysis: {draft.kind}{guessed}",
+        "",
+        "data:",
+        *(f"  {line}" for part in (_file, _outcome, _design, _columns) for line in part(draft)),
+    ]
     return "\n".join(map(printable, lines)) + "\n" + _OPTIONS[draft.kind]
 
 
-def _commands(draft: Draft, config: Path, indent: str) -> list[str]:
-    return [f"{indent}relspace {name} {shlex.quote(str(config))}" for name in _NEXT[draft.kind]]
+def _command(config: Path) -> str:
+    return f"relspace run {shlex.quote(str(config))}"
 
 
-def _data_lines(draft: Draft) -> Iterator[str]:
+def _line(draft: Draft, key: str, value: str, meaning: str) -> str:
+    return f"{key}: {value}  # {'' if key in draft.given else 'guessed: '}{meaning}"
+
+
+def _file(draft: Draft) -> Iterator[str]:
     data = draft.data
+    for key, value in {"path": data.path, **data.layout}.items():
+        if value:
+            yield f"{key}: {_scalar(str(value))}"
+    if long := data.long:
+        yield "long:  # guessed: one reading a row"
+        yield f"  sample: {_names(long.sample)}"
+        yield f"  antigen: {_names(long.antigen)}"
+        yield f"  reading: {_scalar(long.reading)}"
+        if long.replicates == "mean":
+            yield "  replicates: mean"
 
-    def remark(key: str, meaning: str) -> str:
-        return f"  # {'guessed: ' * (key in draft.guessed)}{meaning}"
 
-    yield f"path: {_scalar(data.path)}"
-    if data.sheet:
-        yield f"sheet: {_scalar(data.sheet)}"
+def _outcome(draft: Draft) -> Iterator[str]:
+    data = draft.data
     yield f"outcome: {_scalar(data.outcome)}"
+    if data.outcome_type != "binary":
+        yield _line(draft, "outcome_type", data.outcome_type, _OUTCOMES[data.outcome_type])
     if isinstance(data.positive, Range):
         lowest = number_text(data.positive.min or 0)
-        yield f"positive: {{min: {lowest}}}" + remark("positive", "the top quarter is the event")
+        yield _line(draft, "positive", f"{{min: {lowest}}}", "the top quarter is the event")
     elif data.positive:
-        among = f"the event, of {listing(draft.study.outcome.column.levels, 5)}"
-        yield f"positive: {_sequence(data.positive)}" + remark("positive", among)
-    if data.subject:
-        whose = "whose row it is; their rows are never split up"
-        yield f"subject: {_scalar(data.subject)}" + remark("subject", whose)
-    else:
-        yield "subject: null" + remark("subject", "every row is a different person")
-    if data.cohort:
-        yield f"cohort: {_scalar(data.cohort)}" + remark("cohort", "tests stay within each site")
+        outcome = draft.study.outcome.column
+        levels = [x if _is_clear(outcome, x) else f"label {x}" for x in data.positive]
+        yield _line(
+            draft, "positive", _sequence(levels), f"the event, of {listing(outcome.levels, 5)}"
+        )
 
-    what = "a variable" if draft.kind == "rules" else "an antigen"
-    yield f"exclude:  # guessed: every other column is {what}"
+
+def _is_clear(column: Column, level: str) -> bool:
+    try:
+        column.check_named(level)
+    except UserError:
+        return False
+    return True
+
+
+def _design(draft: Draft) -> Iterator[str]:
+    data = draft.data
+    for key, meaning in _MEANINGS.items():
+        if name := getattr(data, key):
+            yield _line(draft, key, _scalar(name), meaning)
+        elif key == "subject":
+            yield _line(draft, key, "null", "every row is a different person")
+    if data.period != "auto":
+        yield _line(draft, "period", _sequence(data.period), "rows of one period share risk")
+    if data.adjust:
+        yield _line(draft, "adjust", _sequence(data.adjust), "the site, beside the plates")
+    elif names := _confounders(draft):
+        yield f"# adjust: {_sequence(names)}  # to find only what goes beyond these"
+    if data.where:
+        yield "where:  # guessed: the rows to use"
+    for part in data.where:
+        if part.min is None:
+            bound, meaning = "max: 0", "each person's first interval, up to the first event"
+        else:
+            bound, meaning = f"min: {number_text(part.min)}", "rows with some time at risk"
+        yield f"  - {{variable: {_scalar(part.variable)}, {bound}}}  # {meaning}"
+
+
+def _confounders(draft: Draft) -> list[str]:
+    """Age and time since onset shift antibody readings whatever the group."""
+    facts = (x for x in draft.entries if x.numbers and x not in draft.variables)
+    return [x.name for x in facts if draft.kind == "panel" and named_as_confounder(x.name)]
+
+
+def _columns(draft: Draft) -> Iterator[str]:
+    data = draft.data
+    if not data.long or data.exclude:
+        what = "a variable" if draft.kind == "rules" else "an antigen"
+        yield f"exclude:  # guessed: every other column is {what}"
     if draft.kind == "rules":
         yield "  # Add whatever was decided after the outcome, such as a treatment."
     for entry in draft.entries:
-        if entry.excluded:
-            yield f"  - {_scalar(entry.name)}  # {entry.excluded}"
+        if entry.name in data.exclude:
+            advice = (
+                "; if it is known beforehand, move it to allow" if entry.excluded == LEAK else ""
+            )
+            yield f"  - {_scalar(entry.name)}  # {entry.excluded}{advice}"
     if coded := [x for x in draft.entries if _sentinels(draft, x)]:
         yield "missing:  # guessed: codes for no value"
         for entry in coded:
-            line = f"{_scalar(entry.name)}: [{', '.join(entry.sentinels)}]"
+            codes = ", ".join(x if number_codes([x]) else _scalar(x) for x in entry.sentinels)
+            line = f"{_scalar(entry.name)}: [{codes}]"
             yield f"  {line}" if entry.clear else f"  # {line}  # if it is no real value"
-    if draft.codes:
+    if data.categorical:
+        yield _line(draft, "categorical", _sequence(data.categorical), "codes with no order")
+        if draft.codes:
+            yield f"# These are read as numbers. Add those that are codes: {_sequence(draft.codes)}"
+    elif draft.codes:
         yield "# These are read as numbers. List those that are codes with no order:"
         yield f"# categorical: {_sequence(draft.codes)}"
+    if data.labels:
+        yield "labels:  # for figures and the report"
+        yield from (f"  {_scalar(name)}: {_scalar(label)}" for name, label in data.labels.items())
+
+
+def _names(names: Sequence[str]) -> str:
+    return _scalar(names[0]) if len(names) == 1 else _sequence(names)
 
 
 def _scalar(text: str) -> str:
@@ -105,13 +186,14 @@ def _sequence(texts: Iterable[str]) -> str:
 
 
 def _sentinels(draft: Draft, entry: Entry) -> list[str]:
-    labels = entry.name in (draft.data.subject, draft.data.cohort)
-    return [] if labels or entry.excluded else entry.sentinels
+    read = entry.name == draft.data.outcome or entry in draft.variables
+    return entry.sentinels if read else []
 
 
 def show_draft(draft: Draft, config: Path) -> None:
     study, data = draft.study, draft.data
-    say(f"Read {counted(len(study), 'row')} of {counted(len(draft.entries), 'column')}.")
+    unit = "sample" if data.long else "row"
+    say(f"Read {counted(len(study), unit)} of {counted(len(draft.entries), 'column')}.")
     codes = set(draft.codes)
     show_table(
         ("column", "read as", "missing", "values", "note"),
@@ -120,7 +202,7 @@ def show_draft(draft: Draft, config: Path) -> None:
                 entry.name,
                 _kind(entry),
                 f"{entry.column.missing.sum():,}",
-                _values(entry),
+                _values(draft, entry),
                 _notes(draft, entry, entry.name in codes),
             )
             for entry in draft.entries[:MOST_SHOWN]
@@ -134,25 +216,33 @@ def show_draft(draft: Draft, config: Path) -> None:
     else:
         purpose = f"a panel of {counted(len(draft.variables), 'antigen')}"
     say(f"Wrote {config}, for {purpose}.", bold=True)
-    if data.positive and "positive" in draft.guessed:
+    if data.outcome_type != "binary" and "outcome_type" not in draft.given:
+        say(f"The outcome is taken for {_OUTCOMES[data.outcome_type]}: check data.outcome_type.")
+    if data.where:
+        say(f"Only {counted(int(study.used.sum()), 'row')} are used: see data.where.")
+    if data.positive and "positive" not in draft.given:
         say("Which outcome is the event was guessed: check data.positive.")
     if not data.subject:
         say("Every row is taken for a different person. If not, set data.subject.")
     say("Check the lines marked 'guessed', then run:")
-    for line in _commands(draft, config, "  "):
-        say(line)
+    say(f"  {_command(config)}")
 
 
 def _kind(entry: Entry) -> str:
     if entry.fault:
         return "unclear"
     if entry.column.kind == "numeric":
-        return "dates" if entry.column.dated else "numbers"
+        return "dates" if entry.column.dated else entry.column.unit or "numbers"
     return counted(len(entry.values), "level")
 
 
-def _values(entry: Entry) -> str:
+def _values(draft: Draft, entry: Entry) -> str:
     column, values = entry.column, entry.values
+    people = (
+        entry.name in (draft.data.subject, draft.data.cluster) or "identifier" in entry.excluded
+    )
+    if people or may_hold_names(entry.name, len(column.levels)):
+        return ""
     if column.levels:
         return textwrap.shorten(
             ", ".join(x[:18] for x in column.levels[:9]), 22, placeholder=" ..."
@@ -160,7 +250,7 @@ def _values(entry: Entry) -> str:
     if not len(values):
         return ""
     if column.dated:
-        return " to ".join(re.sub(r"(..)(..)$", r"-\1-\2", f"{x:.0f}") for x in values[[0, -1]])
+        return " to ".join(map(column.text, values[[0, -1]]))
     texts = [
         f"{x:.0f}" if 1000 <= abs(x) < 1e12 else f"{x:.4g}" for x in (*values[:3], *values[-1:])
     ]
@@ -168,11 +258,14 @@ def _values(entry: Entry) -> str:
 
 
 def _notes(draft: Draft, entry: Entry, coded: bool) -> list[str]:
-    roles = [
-        key for key in ("outcome", "subject", "cohort") if getattr(draft.data, key) == entry.name
-    ]
-    notes = [f"{'likely ' * (key in draft.guessed)}the {key}" for key in roles]
-    if entry.excluded:
+    roles = [key for key in ROLES if getattr(draft.data, key) == entry.name]
+    if draft.data.period != "auto" and entry.name in draft.data.period:
+        roles.append("period")
+    words = {"matched": "matched set", "time": "time at risk"}
+    notes = [f"{'' if key in draft.given else 'likely '}the {words.get(key, key)}" for key in roles]
+    if entry.name in draft.data.adjust:
+        notes.append("adjusted for")
+    elif entry.excluded:
         notes.append(
             "left out: " + ("see the warning" if entry.excluded == entry.fault else entry.excluded)
         )
@@ -180,4 +273,4 @@ def _notes(draft: Draft, entry: Entry, coded: bool) -> list[str]:
         notes.append(entry.hint)
     if codes := _sentinels(draft, entry):
         notes.append(f"{', '.join(codes)} {'taken as' if entry.clear else 'may mean'} missing")
-    return notes + ["may be codes"] * coded
+    return [*notes, "may be codes"] if coded else notes

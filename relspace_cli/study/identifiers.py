@@ -39,7 +39,8 @@ def identifier_fault(column: Column, design: Design) -> str | None:
 
     subjects, clusters = design.subjects[measured], design.clusters[measured]
     if column.kind == "numeric":
-        if len(values) >= _FEWEST_PLACES and re.fullmatch(f"{HOUSEHOLD}|{AREA}", name):
+        places = len(values) >= _FEWEST_PLACES and re.fullmatch(f"{HOUSEHOLD}|{AREA}", name)
+        if places and evenly_used(np.bincount(codes)):
             return f"is an identifier of {len(values):,} households or places (see data.cluster)"
         serial = values[-1] - values[0] < 1.1 * len(values)
         if len(values) < _FEWEST_NUMBERS or not (serial or _NAMED_AS_NUMBER.search(column.name)):
@@ -55,6 +56,11 @@ def identifier_fault(column: Column, design: Design) -> str | None:
     if np.mean(by_cluster == 1) >= 0.75:
         return f"is an identifier of clusters ({len(values):,} different values)"
     return None
+
+
+def evenly_used(counts: np.ndarray) -> bool:
+    """The numbers of places are. Years of school and the size of a family are not."""
+    return bool(np.sort(counts)[-3:].sum() < (0.2 + 3 / len(counts)) * counts.sum())
 
 
 def may_hold_names(name: str, levels: int) -> bool:

@@ -12,6 +12,7 @@ from relspace_cli.study.design import Design, renumbered
 from relspace_cli.study.outcomes.outcome import refuse_rows
 
 _YEAR_NAME = re.compile(r"(?i)year|(^|[\W_])yr($|[\W_])|ann[ée]e")
+_VISIT_NAME = re.compile(r"(?i)^date$|visit|survey|sampl|interview|collect|seen|start")
 _SEASON_NAME = re.compile(r"(?i)^(calendar[\W_]?)?(trimester|quarter|season|month|semester)$")
 
 
@@ -23,10 +24,7 @@ def make_design(data: DataConfig, columns: Mapping[str, Column], used: np.ndarra
     weight = columns[data.weight] if data.weight else None
     if weight:
         refuse_rows(used & (weight.values < 0), weight, "a weight cannot be negative")
-    names = data.period
-    if names == "auto":
-        repeated = np.bincount(subjects[used]).max() > 1
-        names = _period_names(columns, subjects, used) if repeated else ()
+    names = period_names(columns, subjects, used) if data.period == "auto" else data.period
     return Design(
         subjects=subjects,
         clusters=_clusters(columns[unit], subjects, used) if unit else subjects,
@@ -52,13 +50,21 @@ def _clusters(unit: Column, subjects: np.ndarray, used: np.ndarray) -> np.ndarra
     return clusters
 
 
-def _period_names(
+def period_names(
     columns: Mapping[str, Column], subjects: np.ndarray, used: np.ndarray
 ) -> tuple[str, ...]:
-    """A date, or else a year with its season. One that is fixed for each subject is no period."""
+    """A date, or else a year with its season, if subjects repeat.
+
+    One that is fixed for each subject is no period, nor is one that many rows lack, such as the
+    date of an event.
+    """
+    if np.bincount(subjects[used]).max() == 1:
+        return ()
 
     def changes(column: Column) -> bool:
         known = used & ~column.missing
+        if known.sum() < 0.9 * used.sum():
+            return False
         any_value = np.zeros(subjects.max() + 1)
         any_value[subjects[known]] = column.values[known]
         return bool((any_value[subjects[known]] != column.values[known]).any())
@@ -72,8 +78,9 @@ def _period_names(
     dates = [name for name, column in columns.items() if column.dated and changes(column)]
     years = [name for name, column in columns.items() if is_year(column) and changes(column)]
     if dates or not years:
-        return tuple(dates[:1])
-    return (years[0], *(name for name in columns if _SEASON_NAME.search(name)))
+        return tuple(sorted(dates, key=lambda name: not _VISIT_NAME.search(name))[:1])
+    seasons = [name for name in columns if _SEASON_NAME.search(name) and changes(columns[name])]
+    return (years[0], *seasons[:1])
 
 
 def _periods(columns: Sequence[Column]) -> np.ndarray:

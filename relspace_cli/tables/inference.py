@@ -32,9 +32,13 @@ class ColumnReader:
     """
 
     def __init__(
-        self, table: TextTable, decimal: str | None = None, date_format: str | None = None
+        self,
+        table: TextTable,
+        decimal: str | None = None,
+        date_format: str | None = None,
+        quiet: bool = False,
     ) -> None:
-        self.table, self.date_format = table, date_format
+        self.table, self.date_format, self.quiet = table, date_format, quiet
         self.marks = DecimalMarks(table.columns.values(), decimal)
         self.assumed: dict[str, list[str]] = {}  # codes taken for missing that no config listed
         self._said: set[str] = set()
@@ -228,7 +232,7 @@ class ColumnReader:
         return UserError(f"column {quote(present.name)} {fault}", self.table.path)
 
     def _warn(self, message: str) -> None:
-        if message not in self._said:
+        if not self.quiet and message not in self._said:
             self._said.add(message)
             warn(message)
 

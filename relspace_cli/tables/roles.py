@@ -26,14 +26,17 @@ from relspace_cli.tables.value_labels import aliases, codes_named
 
 
 class DataReader:
-    """Reads the columns of a table as a `data` section says. A long table is made wide."""
+    """Reads the columns of a table as a `data` section says. A long table is made wide.
 
-    def __init__(self, table: TextTable, data: DataConfig) -> None:
+    If `quiet`, it does not say what it took for missing or for durations.
+    """
+
+    def __init__(self, table: TextTable, data: DataConfig, quiet: bool = False) -> None:
         self.table, self.data = table, data
-        self._reader = ColumnReader(table, data.decimal, data.date_format)
+        self._reader = ColumnReader(table, data.decimal, data.date_format, quiet)
         if data.long and not table.antigens and data.long.reading in table.columns:
             self.table = self._widened(data.long)
-            self._reader = ColumnReader(self.table, data.decimal, data.date_format)
+            self._reader = ColumnReader(self.table, data.decimal, data.date_format, quiet)
 
     @classmethod
     def open(cls, data: DataConfig, folder: Path) -> Self:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
+import xlsxwriter
 
 from relspace_cli.errors import UserError
 from relspace_cli.tables import delimited, limits, reading
@@ -291,3 +292,64 @@ def test_mining_gives_the_same_result_from_any_format(project):
         results.append({**project.result("rules.json"), "config": None})
     assert results[0] == results[1]
     assert results[0]["rules"] and results[0]["left_out"] == {"attack": 5}
+
+
+@pytest.mark.parametrize("level", ["≥5y", "µ", "é", "Ã©", "北"])
+def test_valid_utf8_is_read_as_utf8(load, caplog, level):
+    study = load("x,y\n" + f"{level},0\n<5y,1\n" * 200)
+    assert study.variables["x"].levels == ("<5y", level) and not caplog.text
+
+
+def test_another_encoding_is_pointed_out_and_can_be_named(load, caplog):
+    content = "x,y\nŁódź,0\nŁódź,1\n".encode("cp1250")
+    load(content)
+    assert "is not UTF-8" in caplog.text and "data.encoding" in caplog.text
+    assert load(content, encoding="cp1250").variables["x"].levels == ("Łódź",)
+    with pytest.raises(UserError, match=r"not 'utf-8'. Check data\.encoding"):
+        load(content, encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("content", "key", "value"),
+    [("x:y\n3:0\n4:1\n", "delimiter", ":"), ("Site,North\nx,y\n3,0\n4,1\n", "header_row", 2)],
+)
+def test_the_error_names_the_key_that_settles_the_file(load, content, key, value):
+    with pytest.raises(UserError, match=f"set data.{key}"):
+        load(content)
+    assert load(content, **{key: value}).variables["x"].values.tolist() == [3, 4]
+
+
+def sheet_of(path, rows, merges=()):
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        for cells in merges:
+            sheet.merge_range(cells, "")
+        for number, row in enumerate(rows, start=1):
+            sheet.write_row(number, 1, row)  # from B2
+    return path.name
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        [["Exported", 2021], ["By", "the lab"]],
+        [["Study", "Malaria", "Site"], []],
+        [["Study", "Malaria"], ["Rows", 2], ["Checked", "yes"], []],
+    ],
+)
+def test_notes_above_the_header(load, tmp_path, notes):
+    name = sheet_of(tmp_path / "t.xlsx", [*notes, ["x", "z", "y"], [3, "a", 0], [4, "b", 1]])
+    for header_row in (None, len(notes) + 2):
+        assert load(name=name, header_row=header_row).variables["x"].values.tolist() == [3, 4]
+
+
+def test_merged_cells(load, tmp_path):
+    rows = [
+        ["ward", "y", "IgG", None, "IgM", None],
+        [None, None, "S", "N", "S", "N"],
+        *([ward, i % 2, i, 1, 2, 3] for i, ward in enumerate(["Aru", None, "Como", None, None])),
+    ]
+    merges = ["B2:B3", "C2:C3", "D2:E2", "F2:G2", "B4:B5", "B6:B7"]
+    variables = load(name=sheet_of(tmp_path / "t.xlsx", rows, merges)).variables
+    assert list(variables) == ["IgG N", "IgG S", "IgM N", "IgM S", "ward"]
+    np.testing.assert_array_equal(variables["ward"].values, [0, 0, 1, 1, np.nan])

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from relspace_cli.api.inputs import as_columns
 from relspace_cli.errors import UserError
 
 
@@ -150,3 +151,61 @@ def test_rows_without_an_outcome_or_a_subject_are_counted(load):
     study = load("id,x,y\na,1,0\nb,2,NA\n,3,1\nc,4,\nd,5,1\n", subject="id")
     assert study.used.tolist() == [True, False, False, False, True]
     assert study.left_out == {"y": 2, "id": 1}
+
+
+def test_codes_with_leading_zeros_are_levels_and_padded_numbers_are_not(column, load):
+    assert column(["042", "0042", "4280"]).levels == ("0042", "042", "4280")
+    assert load("icd9,y\n042,0\n250,1\n").variables["icd9"].levels == ("042", "250")
+    for padded in (["034", "120", "008"], ["05", "5", "100"], ["09.0", "05.9", "12.5"]):
+        assert column(padded).values.tolist() == list(map(float, padded))
+
+
+@pytest.mark.parametrize("way", ["comma", "semicolon", "xlsx", "parquet", "frame"])
+def test_the_decimal_mark_is_one_rule_in_every_format(load, tmp_path, way):
+    def read(**texts):
+        frame = pd.DataFrame({**texts, "y": [0, 1]})
+        if way == "frame":
+            columns = as_columns(frame, dict.fromkeys(texts))
+        elif way in ("xlsx", "parquet"):
+            getattr(frame, "to_excel" if way == "xlsx" else "to_parquet")(tmp_path / f"t.{way}")
+            columns = load(name=f"t.{way}").variables
+        else:
+            columns = load(frame.to_csv(index=False, sep=",;"[way == "semicolon"])).variables
+        return columns["x"].values.tolist()
+
+    assert read(x=["14,5", "13,0"], bmi=["15.8", "16.0"]) == [14.5, 13]
+    assert read(x=["1.200", "350"], hb=["10,5", "9"]) == [1200, 350]
+    assert read(x=["1,200", "350"], hb=["10.5", "9"]) == [1200, 350]
+    assert read(x=["1,200", "350"], hb=["10,5", "9"]) == [1.2, 350]
+    with pytest.raises(UserError, match=r"data\.decimal"):
+        read(x=["1,200", "350"])
+
+
+def test_number_cells_among_typed_decimal_commas(load, tmp_path):
+    frame = pd.DataFrame({"ph": [7.412, "7,3", 7.25], "y": [0, 1, 0]})
+    frame.to_excel(tmp_path / "t.xlsx", index=False)
+    assert load(name="t.xlsx").variables["ph"].values.tolist() == [7.412, 7.3, 7.25]
+    assert as_columns(frame, {"ph": None})["ph"].values.tolist() == [7.412, 7.3, 7.25]
+
+
+@pytest.mark.parametrize(
+    ("values", "levels"),
+    [
+        (pd.cut([20, 3, np.nan], [0, 5, 15, 50]), ("(0, 5]", "(5, 15]", "(15, 50]")),
+        (
+            pd.arrays.IntervalArray.from_tuples([(15, 50), (5, 15), None]),
+            ("(5.0, 15.0]", "(15.0, 50.0]"),
+        ),
+        (pd.PeriodIndex(["2021Q1", "2020Q4", None], freq="Q"), ("2020Q4", "2021Q1")),
+        (pd.Categorical(["high", "low", None], ["low", "high"], ordered=True), ("low", "high")),
+    ],
+)
+def test_the_ordered_types_of_pandas(load, tmp_path, values, levels):
+    frame = pd.DataFrame({"x": values, "y": [0, 1, 0]})
+    found = [as_columns(frame, {"x": None})["x"]]
+    if len(levels) == 2:  # pandas cannot read back a category of intervals
+        frame.to_parquet(tmp_path / "t.parquet")
+        found.append(load(name="t.parquet").variables["x"])
+    for column in found:
+        assert (column.kind, column.levels) == ("ordered", levels)
+        np.testing.assert_array_equal(column.values, [len(levels) - 1, 0, np.nan])
