@@ -22,7 +22,7 @@ from relspace_cli.rules.search.settings import AUTO_SIZE_SHARE
 SUBDISC = Path(__file__).parent / "peers" / "subdisc_batch.py"
 SUBDISC_BATCH = 25  # cohorts for each start of Java
 PROMISED_RECOVERY = ("Independent rows", "Repeated measures")
-TABLES = ("null", "screening", "effect", "intervals", "recovery")
+TABLES = ("null", "effect", "intervals", "recovery")
 
 
 class Calibration:
@@ -55,15 +55,6 @@ class Calibration:
 
         header = ("Design", "Any rule validated", "Any p_search <= 0.05", "The paper's protocol")
         print_table("No true effect", header, map(cells, trials.DESIGNS))
-
-    def screening(self):
-        def cells(row):
-            results = self.run(trials.screening_trial, row, range(self.options.cohorts))
-            keys = ("values", "missingness", "leak")
-            return row, *(self.share(results, key, at_most=0.05) for key in keys)
-
-        header = ("Design", "A variable beats chance", "Missingness does", "A leak is flagged")
-        print_table("No true effect, in screen-variables", header, map(cells, trials.DESIGNS))
 
     def effect(self):
         results = {

@@ -15,8 +15,6 @@ from benchmarks.calibration_studies import (
 from relspace_cli.config.data import SplitConfig
 from relspace_cli.config.rules import RulesConfig
 from relspace_cli.rules.mining.mining import mine
-from relspace_cli.rules.screening.association import associate
-from relspace_cli.rules.screening.leaks import find_leaks
 from relspace_cli.rules.search import chance
 from relspace_cli.rules.search.axes import make_axes
 from relspace_cli.rules.search.layout import Layout
@@ -66,18 +64,6 @@ def null_trial(row, seed, number):
         "paper": any(
             rule.validation.comparison.log10_p < -3 for rule in analyse(by_row, number)[2]
         ),
-    }
-
-
-def screening_trial(row, seed, number):
-    """No variable matters. Does `screen-variables` single one out?"""
-    planted = small_study(DESIGNS[row], False, generator(seed, f"screening {row}", number))
-    learning = _learning(planted, number)
-    found = associate(learning, PERMUTATIONS, number, Runner()).values()
-    return {
-        "values": any(x.values.p_adjusted <= ALPHA for x in found),
-        "missingness": any(x.missingness.p_adjusted <= ALPHA for x in found),
-        "leak": any(find_leaks(x, learning.events) for x in found),
     }
 
 

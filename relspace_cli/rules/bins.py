@@ -14,8 +14,8 @@ Runs = tuple[np.ndarray, np.ndarray]  # the first bin of each, and the bin after
 
 @dataclass(frozen=True, eq=False)
 class Bins:
-    """Numbers in bins of about equal frequency, or one level a bin. Nominal levels are in order
-    of risk, in which the best division into two sets is a single cut (Breiman et al. 1984)."""
+    """Numbers in bins of about equal frequency, or one level a bin. Nominal levels are in order of
+    their residuals, in which the best division in two is a single cut (Breiman et al. 1984)."""
 
     column: Column
     codes: np.ndarray  # each row's bin; missing values come after the last
@@ -23,20 +23,25 @@ class Bins:
     highest: np.ndarray
 
     @classmethod
-    def of(cls, column: Column, risk: np.ndarray, most: int) -> Self:
+    def of(
+        cls, column: Column, excess: np.ndarray, most: int, variance: np.ndarray | None = None
+    ) -> Self:
+        """Without the rows' variances, all count alike."""
         measured = ~column.missing
         values, index, counts = np.unique(
             column.values[measured], return_inverse=True, return_counts=True
         )
         starts = np.arange(len(values))
         if column.kind == "nominal":
-            order = np.argsort(np.bincount(index, risk[measured]) / counts, kind="stable")
+            weights = counts if variance is None else np.bincount(index, variance[measured])
+            means = np.bincount(index, excess[measured]) / weights
+            order = np.argsort(means.round(9), kind="stable")
             values, index = values[order], np.argsort(order)[index]
         elif column.kind == "numeric" and len(values) > most:
             middles = (2 * np.cumsum(counts) - counts) * most // (2 * counts.sum())
             _, starts, merged = np.unique(middles, return_index=True, return_inverse=True)
             index = merged[index]
-        codes = np.full(len(measured), len(starts), dtype=np.int32)
+        codes = np.full(len(measured), len(starts), dtype=np.min_scalar_type(len(starts)))
         codes[measured] = index
         return cls(column, codes, values[starts], np.r_[values[starts[1:] - 1], values[-1:]])
 

@@ -90,15 +90,19 @@ FULL_TEST = {
     "log10_p_adjusted": log_p("`p_adjusted`, even where that is too small to write."),
 }
 
-# One term of a logistic model.
+# One term of a regression.
 TERM = {
-    "estimate": number("The term's log odds ratio. The intercept is the largest cohort's."),
+    "estimate": number("The term's coefficient. A logistic intercept is the largest cohort's."),
     "plain_error": number("The standard error if rows were independent, as in the paper."),
-    "standard_error": number("The larger of `plain_error` and the GEE's standard error."),
+    "standard_error": number("The standard error, allowing for subjects, clusters and periods."),
     "degrees_of_freedom": number("For Student's t, when subjects repeat."),
     "chi2": number("Wald's statistic."),
     "log10_p": log_p("Wald's two-sided p."),
-    **with_interval("odds_ratio", ratio("The term's odds ratio, within cohorts.")),
+    **with_interval(
+        "odds_ratio", ratio("The term's odds ratio in a logistic model, within cohorts.")
+    ),
+    "measure": text("What `effect` is, in a model that is not logistic."),
+    **with_interval("effect", ratio("The term's effect, within cohorts and beyond `data.adjust`.")),
     "note": text("Why figures are absent. `reference` marks the group that others face."),
 }
 

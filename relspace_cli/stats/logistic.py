@@ -2,7 +2,8 @@
 
 The working correlation is independence. Unlike an exchangeable one, it stays unbiased when
 variables change over time or sicker people have more rows. The covariance is Mancl and DeRouen's
-(2001), never less than the ordinary one, and is read on Student's t.
+(2001), never less than the ordinary one, and is read on Student's t. What the same covariance
+over calendar periods has beyond the ordinary one is added to it (Cameron, Gelbach and Miller 2011).
 """
 
 import threading
@@ -17,6 +18,7 @@ from statsmodels.genmod.generalized_linear_model import GLM
 
 from relspace_cli.stats.comparison import Sample, effective_degrees, within_subject_correlation
 from relspace_cli.stats.contingency import Z_95, Interval, interval
+from relspace_cli.stats.patterns import distinct
 from relspace_cli.stats.tails import log_t_tail
 
 MAX_TERMS = 100  # the cohorts' included
@@ -41,14 +43,21 @@ class Term:
     log10_p: float | None = None  # two-sided
     odds_ratio: float | None = None
     odds_ratio_ci: Interval | None = None
+    measure: str | None = None  # of `effect`, which models that are not logistic give
+    effect: float | None = None
+    effect_ci: Interval | None = None
     note: str | None = None
 
 
 @dataclass(frozen=True)
 class Model:
-    intercept: Term  # of the largest cohort
+    intercept: Term | None  # of the largest cohort
     terms: list[Term]
     log10_p: float | None = None  # of the terms together
+
+    @property
+    def every_term(self) -> list[Term]:
+        return [self.intercept, *self.terms] if self.intercept else self.terms
 
 
 class Patterns:
@@ -86,7 +95,9 @@ class Patterns:
         return result.params, float(2 * loss)
 
 
-def fit_logistic(predictors: Sequence[Predictor], sample: Sample) -> Model:
+def fit_logistic(
+    predictors: Sequence[Predictor], sample: Sample, periods: np.ndarray | None = None
+) -> Model:
     """A predictor that the cohorts and earlier predictors determine is left out, and says so."""
     names = [name for name, _ in predictors]
     if not len(sample.events):
@@ -111,9 +122,16 @@ def fit_logistic(predictors: Sequence[Predictor], sample: Sample) -> Model:
 
     robust, degrees = plain, np.full(len(kept), np.inf)
     if sample.repeated:
-        subjects = _Subjects(patterns, sample, risk, variance)
+        subjects = _Units(patterns, sample.subjects, sample.events, risk, variance)
         robust = subjects.covariance(design, information)
         degrees = subjects.degrees_of_freedom(design @ plain)
+    if periods is not None and np.ptp(periods):
+        shared = _Units(patterns, periods, sample.events, risk, variance)
+        added = _positive_part(shared.covariance(design, information) - plain)
+        within = np.maximum(np.diag(robust), np.diag(plain))
+        between = np.diag(added), shared.degrees_of_freedom(design @ plain)
+        degrees = _satterthwaite((within, degrees), between)
+        robust = robust + np.diag(within - np.diag(robust)) + added
 
     def term(name: str, column: int) -> Term:
         if column not in kept:
@@ -134,6 +152,19 @@ def fit_logistic(predictors: Sequence[Predictor], sample: Sample) -> Model:
     return Model(term("intercept", 0), terms, together)
 
 
+def _positive_part(covariance: np.ndarray) -> np.ndarray:
+    """With the terms whose variance is negative set to 0."""
+    positive = np.diag(covariance) > 0
+    return covariance * np.outer(positive, positive)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _satterthwaite(*parts: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    """The degrees of freedom of a sum of variances, each given with its own."""
+    spread = np.sum([variance**2 / degrees.clip(min=0.1) for variance, degrees in parts], axis=0)
+    return np.sum([variance for variance, _ in parts], axis=0) ** 2 / spread
+
+
 def _unfitted(names: Sequence[str], reason: str) -> Model:
     return Model(Term("intercept", note=reason), [Term(name, note=reason) for name in names])
 
@@ -152,7 +183,13 @@ def _independent_columns(design: np.ndarray) -> list[int]:
 def _term(name: str, estimate: float, plain: float, robust: float, degrees: float) -> Term:
     ratio, variance = float(np.exp(estimate)), max(plain, robust)
     if degrees < MIN_DEGREES:
-        return Term(name, estimate, plain**0.5, odds_ratio=ratio, note="too few subjects")
+        return Term(
+            name,
+            estimate,
+            plain**0.5,
+            odds_ratio=ratio,
+            note="too few subjects or periods to compare",
+        )
     t = abs(estimate) / variance**0.5
     repeated = np.isfinite(degrees)
     log_tail = log_t_tail(t, degrees) if repeated else special.log_ndtr(-t)
@@ -180,19 +217,24 @@ def _joint_test(
     return float(np.log10(max(special.fdtrc(free, min(degrees.sum(), 1e9), ratio), 1e-300)))
 
 
-class _Subjects:
-    """The rows and events of each subject in each pattern, given its fitted risk."""
+class _Units:
+    """The rows and events of each subject or period in each pattern, given its fitted risk."""
 
     def __init__(
-        self, patterns: Patterns, sample: Sample, risk: np.ndarray, variance: np.ndarray
+        self,
+        patterns: Patterns,
+        units: np.ndarray,
+        events: np.ndarray,
+        risk: np.ndarray,
+        variance: np.ndarray,
     ) -> None:
-        place = (np.unique(sample.subjects, return_inverse=True)[1], patterns.of_row)
-        self.rows = sparse.csr_array((np.ones(len(sample.events)), place))
-        self.events = sparse.csr_array((sample.events * 1.0, place))
+        place = (distinct(units)[1], patterns.of_row)
+        self.rows = sparse.csr_array((np.ones(len(events)), place))
+        self.events = sparse.csr_array((events * 1.0, place))
         self.risk, self.variance = risk, variance
 
     def covariance(self, design: np.ndarray, information: np.ndarray) -> np.ndarray:
-        """From the first Newton step towards the fit without each subject."""
+        """From the first Newton step towards the fit without each unit."""
         scores = self.events @ design - self.rows @ (design * self.risk[:, None])
         weighted = design * self.variance[:, None]
         whole = information + 1e-7 * np.eye(len(information))  # solvable whoever is left out

@@ -44,6 +44,8 @@ def column(values):
 
 def outcome_table(kind, seed=0, people=300, visits=8, effect=1.0):
     """As `cohort_table`, with `sick` of any kind. `days` is its time, and `set` its matched set."""
+    if kind == "matched":
+        people, visits = people * visits, 1
     table = cohort_table(seed, people, visits, 2.5 * effect)
     if kind == "binary":
         return table

@@ -49,6 +49,21 @@ def test_repeated_rows_give_the_bias_reduced_gee():
     assert 2 < terms[0].degrees_of_freedom < 60
 
 
+def test_a_term_that_follows_the_period_bears_the_variance_of_periods():
+    table, rng = cohort_table(people=200, visits=40), np.random.default_rng(1)
+    period = table.index.to_numpy() % 40
+    table["sick"] = 1 * (rng.logistic(size=len(table)) < rng.normal(-1, 0.7, 40)[period])
+    predictors = [("wet", period % 3 == 0), ("net", table.net.to_numpy() == "no")]
+    design = np.column_stack([design_of(table)[:, :2], *(x for _, x in predictors)])
+    expected = sm.Logit(table.sick.to_numpy(), design).fit(
+        disp=False, cov_type="cluster", cov_kwds={"groups": np.column_stack([table.person, period])}
+    )
+    wet, net = fit_logistic(predictors, study_of(table).sample, period).terms
+    assert [wet.standard_error, net.standard_error] == approx(expected.bse[2:], rel=0.15)
+    assert wet.standard_error > 3 * wet.plain_error
+    assert wet.degrees_of_freedom < 45 < net.degrees_of_freedom
+
+
 def test_separation_is_stated_and_spares_the_other_terms():
     table = cohort_table(people=1500, visits=1)
     spared = (table.sick == 0) & (table.person % 7 == 0)

@@ -5,15 +5,21 @@ from pytest import approx
 
 from relspace_cli.config.screening import ScreenConfig
 from relspace_cli.rules.bins import Bins, Span
+from relspace_cli.rules.screening import correlation
 from relspace_cli.rules.screening.association import associate
 from relspace_cli.rules.screening.correlation import correlate
 from relspace_cli.rules.screening.screening import screen
 from relspace_cli.runtime.tasks import Runner
-from tests.evidence.tables import cohort_table, column, study_of
+from tests.evidence.tables import cohort_table, column, outcome_table, study_of
 
 
-def screened(table):
-    return {x.name: x for x in screen(study_of(table), ScreenConfig(), 0, Runner()).variables}
+def screened(table, *outcome):
+    found = screen(study_of(table, *outcome), ScreenConfig(permutations=99), 0, Runner())
+    return {x.name: x for x in found.variables}
+
+
+def associated(study):
+    return associate(study, 19, 0, Runner())
 
 
 def test_a_printed_span_selects_its_own_bins():
@@ -63,36 +69,87 @@ def test_noise_seldom_beats_chance_though_people_and_sites_differ():
     for seed in range(60):
         table = cohort_table(seed, people=80, effect=0)
         table["marker"] = (table.site == "south") + table.weight / 100
-        alarms += (
-            min(x.values.p_adjusted for x in associate(study_of(table), 19, 0, Runner()).values())
-            <= 0.05
-        )
+        alarms += any(x.values.p_adjusted <= 0.05 for x in associated(study_of(table)).values())
     assert alarms <= 7  # more happens less than once in 100 at a true rate of 5%
 
 
-def test_leaks_are_found_through_values_and_through_being_missing():
-    table = cohort_table()
-    rng = np.random.default_rng(1)
-    sick = table.sick == 1
-    table["treated"] = np.where(sick & (rng.random(len(table)) < 0.4), "yes", "no")
-    table["days_ill"] = np.where(sick, rng.integers(1, 9, len(table)), np.nan)
-    table["parasites"] = np.where(
-        sick, rng.uniform(4, 9, len(table)), rng.uniform(0, 5, len(table))
-    )
-    leaks = {name: [x.through for x in found.leaks] for name, found in screened(table).items()}
-    assert {name: kinds for name, kinds in leaks.items() if kinds} == {
-        "treated": ["values"],
-        "days_ill": ["missingness"],
-        "parasites": ["values"],
-    }
+def test_a_value_measured_mainly_in_the_sick_is_compared_among_the_measured():
+    alarms = 0
+    for seed in range(40):
+        table, rng = cohort_table(seed, 1500, 1, effect=0), np.random.default_rng([seed, 2])
+        tested = rng.random(1500) < np.where(table.sick, 0.9, 0.1)
+        table = table[["person", "site", "sick"]].assign(lab=table.age.where(tested))
+        found = associated(study_of(table))["lab"]
+        alarms += found.values.p <= 0.05
+        assert found.missingness.p <= 0.05
+    assert alarms <= 6
+    lab = screened(table)["lab"]
+    inside = table.query(lab.best_range).sick.mean()
+    assert lab.simple_lift == approx(inside / table.sick[tested].mean())
 
 
-def test_a_test_that_one_site_skips_is_no_leak():
+@pytest.mark.parametrize("shared", ["house", "period"])
+def test_a_number_for_each_house_or_period_is_no_signal(shared):
+    alarms = 0
+    for seed in range(40):
+        table, rng = cohort_table(seed, 100, 20, 0), np.random.default_rng([seed, 2])
+        unit = (table.person // 4 if shared == "house" else table.index % 20).to_numpy()
+        sick = rng.logistic(size=2000) < rng.normal(-1, 1, 25)[unit]
+        table = table[["person"]].assign(site="one", sick=1 * sick, x=rng.random(25)[unit])
+        alarms += associated(study_of(table.assign(**{shared: unit})))["x"].values.p <= 0.05
+    assert alarms <= 6
+
+
+def test_a_proxy_for_a_covariate_does_not_get_beyond_it():
     table = cohort_table(people=3000, visits=1)
-    north = table.site == "north"
-    table.loc[north & (table.person > 20), "sick"] = 0
-    table["weight"] = table.age.where(~north)
-    assert screened(table)["weight"].leaks == []
+    table["height"] = table.age + np.random.default_rng(1).normal(0, 5, len(table))
+    table["sick"] = 1 * (np.random.default_rng(2).random(len(table)) < 0.05 + table.age / 100)
+    assert associated(study_of(table))["height"].values.p <= 0.05
+    assert associated(study_of(table, adjust=["age"]))["height"].values.p > 0.05
+
+
+@pytest.mark.parametrize(
+    ("kind", "measure"),
+    [
+        ("count", "rate ratio"),
+        ("survival", "hazard ratio"),
+        ("continuous", "mean difference"),
+        ("matched", "odds ratio"),
+    ],
+)
+def test_every_kind_of_outcome_is_screened_in_either_direction(kind, measure):
+    table = outcome_table(kind)
+    high, low = screened(table, kind), screened(table, kind, "low")
+    assert {name for name, x in high.items() if x.p_adjusted <= 0.05} == {"age", "net"}
+    assert (high["net"].best_range, low["net"].best_range) == ("net = no", "net = yes")
+    term = high["net"].two_level.groups[1].term
+    assert term.measure == measure
+    assert term.effect_ci[0] > (measure != "mean difference")
+    inside = table[table.net == "no"]
+    level = inside.sick.sum() / (inside.days.sum() if "days" in inside else len(inside))
+    assert high["net"].level == approx(np.nan if kind == "matched" else level, nan_ok=True)
+
+
+def test_weights_decide_which_range_is_best():
+    table = cohort_table(people=4000, visits=1)
+    oversampled = (table.sick == 1) & (table.net == "no")
+    assert screened(table)["net"].best_range == "net = no"
+    weighted = screened(table.assign(sampling=np.where(oversampled, 0.1, 1)))["net"]
+    assert weighted.best_range == "net = yes"
+    assert weighted.two_level.groups[1].term.measure == "risk ratio"
+
+
+def test_a_wide_table_is_screened_in_blocks_and_only_the_strongest_are_modelled(monkeypatch):
+    monkeypatch.setattr(correlation, "MOST_VARIABLES", 50)
+    table = cohort_table(people=1000, visits=1)
+    genes = pd.DataFrame(np.random.default_rng(1).integers(3, size=(1000, 600))).add_prefix("snp")
+    study, settings = study_of(table.join(genes)), ScreenConfig(modelled=3, permutations=239)
+    found = screen(study, settings, 0, Runner())
+    assert {x.name for x in found.variables if x.p_adjusted <= 0.05} == {"age", "net"}
+    assert [x.grouped is not None for x in found.variables] == [True] * 3 + [False] * 602
+    assert found.correlation.left_out == 604 - 50
+    again = screen(study, settings, 0, Runner(2))
+    assert [x.p_adjusted for x in again.variables] == [x.p_adjusted for x in found.variables]
 
 
 @pytest.mark.parametrize("method", ["spearman", "pearson"])

@@ -15,55 +15,65 @@ from relspace_cli.rules.sampling import capped
 from relspace_cli.rules.screening.screening import Variable, screen
 from relspace_cli.rules.screening.univariate import MOST_LEVELS
 from relspace_cli.rules.search.chance import SIGNAL_SHUFFLES, SignalPoint, Trial, check_chance
-from relspace_cli.rules.search.settings import check_both_classes
 from relspace_cli.rules.split import Split
+from relspace_cli.rules.terms import method_name
 from relspace_cli.runtime.console import warn
 from relspace_cli.runtime.tasks import Interrupted, Runner
 from relspace_cli.stats import ALPHA
 from relspace_cli.stats.shuffling import OutcomeShuffler
 from relspace_cli.study.checks import check_variables
 from relspace_cli.study.columns import Column
+from relspace_cli.study.leaks import find_leaks
 from relspace_cli.study.split import Part
 from relspace_cli.study.study import Study
 
 
 def analyse(study: Study, config: Config, runner: Runner) -> Result:
     split = Split.of(study, config)
-    learning = split.part(Part.learning)
-    check_both_classes(learning.events)
-    refused = _refused(learning)
+    learning, used = split.part(Part.learning), split.study.take(split.study.used)
+    if not learning.outcome.varies:
+        raise UserError(
+            "the outcome is the same in every learning row. Lower split.validation_fraction, or "
+            "check split.learn_cohort."
+        )
+    refused = _refused(used)
     # A table by an identifier's values would list individuals.
-    identifiers = [name for name in refused if _distinct(learning.variables[name]) > MOST_LEVELS]
+    identifiers = [name for name in refused if _distinct(used.variables[name]) > MOST_LEVELS]
     learning = _without(learning, identifiers)
     if not learning.variables:
         raise UserError("no column but identifiers is left to be a variable. Check data.exclude.")
-    signal, searched, figure = _signal(_without(learning, refused), config, runner)
+    leaks = find_leaks(_without(used, identifiers), config.data.allow)
+    leaking = {leak.variable for leak in leaks}
+    signal, searched, figure = _signal(_without(learning, {*refused, *leaking}), config, runner)
     screening = screen(learning, config.screen, config.seed, runner)
     document = {
-        "verdict": _verdict(screening.variables),
+        "verdict": _verdict(screening.variables, len(leaking)),
+        "level_name": learning.outcome.level_name,
+        "method": method_name(learning),
         **asdict(screening),
         "refused": refused,
         "signal_intensity": [asdict(point) for point in signal],
         "signal_rows": searched,
         **split.record(),
     }
+    for variable in document["variables"]:
+        variable["leaks"] = [asdict(leak) for leak in leaks if leak.variable == variable["name"]]
     return Result(document, {"screening-signal-intensity": figure} if figure else {})
 
 
-def _verdict(variables: Sequence[Variable]) -> str:
+def _verdict(variables: Sequence[Variable], leaking: int) -> str:
     beating = sum(variable.p_adjusted <= ALPHA for variable in variables)
-    leaking = sum(bool(variable.leaks) for variable in variables)
     total = counted(len(variables), "variable")
     verdict = f"Of {total}, {beating or 'none'} beat chance one at a time."
     return f"{verdict} {leaking} may leak the outcome." if leaking else verdict
 
 
-def _refused(learning: Study) -> dict[str, str]:
+def _refused(used: Study) -> dict[str, str]:
     """What `mine-rules` would stop at. Finding these is part of the job here, so go on."""
     reasons = {}
-    for name, column in learning.variables.items():
+    for name, column in used.variables.items():
         try:
-            check_variables(replace(learning, variables={name: column}))
+            check_variables(replace(used, variables={name: column}))
         except UserError as error:
             reasons[name] = str(error)
     return reasons
@@ -82,7 +92,8 @@ def _signal(
     learning: Study, config: Config, runner: Runner
 ) -> tuple[list[SignalPoint], int, Drawing | None]:
     """The points of the graph, the number of rows searched, and the figure."""
-    if not (config.screen.signal_intensity and learning.variables):
+    papers = config.rules.objective in ("z", "lift") and learning.outcome.kind == "binary"
+    if not (papers and config.screen.signal_intensity and learning.variables):
         return [], 0, None
     from relspace_cli.rules.mining.figures import signal_intensity
 

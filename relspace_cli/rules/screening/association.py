@@ -1,137 +1,232 @@
-"""Each variable on its own: its riskiest range, and whether shuffled outcomes give one as good."""
+"""Each variable on its own: its most telling range, and whether shuffled outcomes give one as good.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+A range is scored by the z of its residuals against those of the other measured rows. Residuals are
+what the strata and the covariates leave unexplained, and shuffles keep the study's dependence.
+"""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from relspace_cli.rules.bins import Bins, Runs, Span, all_runs, run_totals
 from relspace_cli.runtime.seeds import generator
-from relspace_cli.runtime.tasks import Runner
+from relspace_cli.runtime.tasks import Interrupted, Runner
 from relspace_cli.stats import ALPHA
-from relspace_cli.stats.comparison import Sample
-from relspace_cli.stats.shuffling import OutcomeShuffler
+from relspace_cli.stats.dependence import ResidualShuffler
+from relspace_cli.stats.working import Residuals
+from relspace_cli.study.columns import Column
 from relspace_cli.study.study import Study
 
 BINS = 64
 SMALLEST_SHARE, FEWEST_ROWS = 0.01, 10  # on each side of a range
-_BATCH = 20  # outcomes a task
+TYPICAL = 0.05  # how far the residual variance of measured rows may lie from that of all rows
+_LOWEST = -4.0  # the score of a variable that has no range
+_VARIABLES, _RESIDUALS = 256, 1_000_000  # at most, in one task
 
 
 @dataclass(frozen=True)
-class Chance:
-    p: float
-    p_adjusted: float  # for all the variables, by Westfall and Young's largest statistic
-    strength: float  # standard deviations above the shuffled outcomes' mean
-    threshold: float  # the sum of squares that one shuffle in twenty explains
-
-
-@dataclass(frozen=True)
-class Association:
-    bins: Bins
-    best: Span | None  # None if no range leaves enough rows on both sides
-    values: Chance
-    missingness: Chance
+class Significance:
+    p: float = 1.0
+    p_adjusted: float = 1.0  # for all the variables, by Westfall and Young's largest statistic
+    strength: float = 0.0  # standard deviations above the shuffled outcomes' mean
+    threshold: float = np.inf  # the z² at which a wide range beats 95% of the shuffles
 
 
 @dataclass(frozen=True, eq=False)
-class _Trial:
-    bins: Sequence[Bins]
-    sample: Sample
-    shuffler: OutcomeShuffler
-    seed: int
+class Association:
+    bins: Bins
+    excess: np.ndarray  # the totals of each bin's residuals
+    variance: np.ndarray
+    best: Span | None  # None if no range leaves enough rows on both sides
+    values: Significance
+    missingness: Significance
 
 
-def associate(rows: Study, permutations: int, seed: int, runner: Runner) -> dict[str, Association]:
-    """The variables, strongest first. Risk is always taken relative to the row's cohort."""
-    sample = rows.sample
-    excess = residuals(sample.events, sample.cohorts)
-    bins = [Bins.of(column, excess, BINS) for column in rows.variables.values()]
-    trial = _Trial(bins, sample, OutcomeShuffler(sample.subjects, sample.cohorts), seed)
-    numbers = range(permutations + 1)
-    batches = [numbers[start : start + _BATCH] for start in numbers[::_BATCH]]
-    scores = np.concatenate(runner.map(_scores, trial, batches, "Screening variables"), axis=-1)
-    scale = sample.events.var()
-    found = map(
-        Association,
-        bins,
-        (_best_span(one, excess) for one in bins),
-        _chances(scores[:, 0], scale),
-        _chances(scores[:, 1], scale),
-    )
-    return {x.bins.column.name: x for x in sorted(found, key=lambda x: -x.values.strength)}
+class _Binned(NamedTuple):
+    bins: Bins
+    excess: np.ndarray  # the totals of each bin's residuals
+    variance: np.ndarray
 
 
-def residuals(events: np.ndarray, cohorts: np.ndarray) -> np.ndarray:
-    """Each row's outcome less the risk of its cohort."""
-    return events - (np.bincount(cohorts, events) / np.bincount(cohorts).clip(min=1))[cohorts]
+class _Block(NamedTuple):
+    """Variables that are tested on the same shuffles."""
+
+    variables: Sequence[_Binned]
+    measured_only: bool  # shuffle among their measured rows, which are the same for all of them
 
 
-def _contrasts(sizes: np.ndarray, sums: np.ndarray, runs: Runs) -> np.ndarray:
-    """[run, outcome]: the signed root of the sum of squares between a run and the other bins.
+def associate(study: Study, permutations: int, seed: int, runner: Runner) -> dict[str, Association]:
+    """The variables, strongest first."""
+    rows = replace(study, variables={})
+    blocks = list(_blocks(rows, study.variables.values()))
+    lacking = [
+        Column(x.name, "numeric", x.missing.view(np.uint8))
+        for x in study.variables.values()
+        if FEWEST_ROWS <= x.missing.sum() <= len(study) - FEWEST_ROWS
+    ]
+    values = _test(rows, blocks, permutations, seed, runner)
+    missingness = _test(rows, list(_blocks(rows, lacking)), permutations, seed, runner)
+    found = []
+    for binned in (x for block in blocks for x in block.variables):
+        name = binned.bins.column.name
+        tests = values[name], missingness.get(name, Significance())
+        found.append(Association(*binned, _best_span(*binned), *tests))
+    found.sort(key=lambda x: (-x.values.strength, x.bins.column.name))
+    return {x.bins.column.name: x for x in found}
 
-    `sizes` and `sums` are [bin, outcome]: the rows, and the total of their residuals.
+
+def _blocks(study: Study, columns: Iterable[Column]) -> Iterator[_Block]:
+    """A variable whose measured rows are unlike the others gets a model and shuffles of its own.
+
+    If mainly the sick were tested, their residuals are larger than those that a shuffle of all
+    rows would deal them, and any value at all would seem to matter.
     """
-    rows = max(sizes[:, 0].sum(), 1)
-    size = run_totals(sizes, runs)
-    excess = run_totals(sums - sizes * sums.sum(axis=0) / rows, runs)
+    cohorts, common = study.cohort.codes, study.baseline.residuals
+    groups: dict[bytes, list[Column]] = {}
+    for column in columns:
+        measured = ~column.missing
+        apart = 2 * FEWEST_ROWS <= measured.sum() < len(study)
+        apart = apart and not _typical(measured, cohorts, common.excess)
+        groups.setdefault(np.packbits(measured).tobytes() if apart else b"", []).append(column)
+    for pattern, alike in groups.items():
+        residuals = common
+        if pattern:
+            measured = ~alike[0].missing
+            own = study.take(measured).baseline.residuals
+            residuals = replace(own, excess=np.zeros(len(study)), variance=np.zeros(len(study)))
+            residuals.excess[measured], residuals.variance[measured] = own.excess, own.variance
+        for start in range(0, len(alike), _VARIABLES):
+            some = alike[start : start + _VARIABLES]
+            yield _Block([_binned(column, residuals) for column in some], bool(pattern))
+
+
+def _binned(column: Column, residuals: Residuals) -> _Binned:
+    bins = Bins.of(column, residuals.excess, BINS, residuals.variance)
+    return _Binned(bins, bins.totals(residuals.excess), bins.totals(residuals.variance))
+
+
+def _typical(measured: np.ndarray, cohorts: np.ndarray, excess: np.ndarray) -> bool:
+    """Whether these rows' residuals have about the mean and the variance of their cohorts'."""
+    rows, sums, squares = (np.bincount(cohorts, measured * x) for x in (1, excess, excess**2))
+    usual = rows @ (np.bincount(cohorts, excess**2) / np.bincount(cohorts).clip(min=1))
+    chi2 = (sums**2 / squares.clip(min=1e-12)).sum()
+    return bool(chi2 <= 1 and abs(squares.sum() - usual) <= TYPICAL * usual)
+
+
+def _z_scores(
+    sizes: np.ndarray, excess: np.ndarray, variance: np.ndarray, runs: Runs
+) -> tuple[np.ndarray, np.ndarray]:
+    """[run, outcome]: each run's z against the other bins, and what it must pay. The arguments are
+    totals by [bin, outcome].
+
+    Narrow runs, and those with two bounds, are many, and one of them would nearly always win by
+    chance. So they pay more (Dümbgen and Spokoiny 2001), which leaves the test its power against
+    a plain cut. A run with too few rows on one side cannot pay.
+    """
+    rows, whole = sizes[:, 0].sum(), np.maximum(variance.sum(axis=0), 1e-12)
+    size, inside = run_totals(sizes, runs), run_totals(variance, runs)
+    spread = np.sqrt(np.maximum(inside * (1 - inside / whole), 1e-6))
+    z = run_totals(excess - variance * (excess.sum(axis=0) / whole), runs) / spread
+    two_bounds = ((runs[0] > 0) & (runs[1] < len(sizes)))[:, None]
+    balance = np.maximum(4 * size * (rows - size), 1) / max(rows, 2) ** 2
     enough = np.minimum(size, rows - size) >= max(FEWEST_ROWS, SMALLEST_SHARE * rows)
-    return excess * (enough / np.sqrt(np.maximum(size * (1 - size / rows), 1)))
+    return z, np.where(enough, _penalty(balance, two_bounds), np.inf)
 
 
-def _best_span(bins: Bins, excess: np.ndarray) -> Span | None:
+def _penalty(balance: np.ndarray | float, two_bounds: np.ndarray | bool) -> np.ndarray:
+    """`balance` is 1 for a run of half the rows, and falls to 0 with either side."""
+    return np.sqrt(2 * np.log(np.e * np.where(two_bounds, 4, 1) / balance))
+
+
+def _best_span(bins: Bins, excess: np.ndarray, variance: np.ndarray) -> Span | None:
     runs = all_runs(len(bins), bins.column.kind == "nominal")
-    contrasts = _contrasts(bins.totals()[:, None], bins.totals(excess)[:, None], runs)
-    if contrasts.max(initial=0) < 1e-9:
+    z, penalty = _z_scores(bins.totals()[:, None], excess[:, None], variance[:, None], runs)
+    scores = np.where(z > 1e-6, z - penalty, -np.inf).round(6)
+    if not np.isfinite(scores).any():
         return None
-    best = contrasts.argmax()
+    best = scores.argmax()
     return Span(bins, int(runs[0][best]), int(runs[1][best]))
 
 
-def _scores(trial: _Trial, numbers: range) -> np.ndarray:
-    """[variable, values or missingness, outcome]: the largest z. Outcome 0 is the real one."""
-    events, cohorts = trial.sample.events, trial.sample.cohorts
-    outcomes = [
-        trial.shuffler.shuffle(events, generator(trial.seed, "screen", number))
-        if number
-        else events
-        for number in numbers
-    ]
-    excess = np.column_stack([residuals(outcome, cohorts) for outcome in outcomes])
-    ones, starts = np.ones(len(events)), np.arange(len(events) + 1, dtype=np.int32)
-    scores = np.zeros((len(trial.bins), 2, len(numbers)))
-    for score, bins in zip(scores, trial.bins, strict=True):
-        member = sparse.csc_array((ones, bins.codes, starts), (len(bins) + 1, len(events)))
-        sizes, sums = (member @ ones)[:, None], member @ excess
-        last = (np.array([len(bins)]), np.array([len(bins) + 1]))
-        score[1] = abs(_contrasts(sizes, sums, last))
-        sizes, sums = sizes[:-1], sums[:-1]
+def _test(
+    study: Study, blocks: Sequence[_Block], permutations: int, seed: int, runner: Runner
+) -> dict[str, Significance]:
+    """Only one block's scores are held at a time."""
+    if not blocks:
+        return {}
+    numbers, step = range(permutations + 1), min(200, max(20, _RESIDUALS // len(study)))
+    batches = [numbers[start : start + step] for start in numbers[::step]]
+    tasks = list(itertools.product(range(len(blocks)), batches))
+    scored = runner.stream(_scores, (study, blocks, seed), tasks, "Screening variables")
+    largest = np.full(len(numbers), -np.inf)
+    tests: dict[str, tuple[float, float, float, float]] = {}
+    for place, parts in itertools.groupby(scored, key=lambda result: result[0]):
+        scores = np.concatenate([part for _, part in parts], axis=1)
+        if runner.signal:
+            break
+        # A variable that is fixed for each subject scores far higher by chance than one that is
+        # not, so each is put on its own scale. The real outcome counts towards that scale like
+        # any other, which keeps the test exact.
+        standard = _standardised(scores, scores)
+        largest = np.maximum(largest, standard.max(axis=0))
+        figures = zip(
+            standard[:, 0],
+            (scores >= scores[:, :1]).mean(axis=1),
+            _standardised(scores[:, :1], scores[:, 1:])[:, 0],
+            (np.quantile(scores[:, 1:], 1 - ALPHA, axis=1) + _penalty(1, True)) ** 2,
+            strict=True,
+        )
+        names = (x.bins.column.name for x in blocks[place].variables)
+        tests |= dict(zip(names, figures, strict=True))
+    if runner.signal:
+        raise Interrupted
+    return {
+        name: Significance(p, (largest >= standard).mean(), strength, threshold)
+        for name, (standard, p, strength, threshold) in tests.items()
+    }
+
+
+def _standardised(scores: np.ndarray, among: np.ndarray) -> np.ndarray:
+    spread = np.maximum(among.std(axis=1, keepdims=True), 1e-3)
+    return ((scores - among.mean(axis=1, keepdims=True)) / spread).round(6)
+
+
+def _scores(
+    shared: tuple[Study, Sequence[_Block], int], task: tuple[int, range]
+) -> tuple[int, np.ndarray]:
+    """[variable, outcome]: the best score of any range, high or low. Outcome 0 is the real one."""
+    (study, blocks, seed), (place, numbers) = shared, task
+    block, rows = blocks[place], np.ones(len(study), dtype=bool)
+    if block.measured_only:
+        rows = ~block.variables[0].bins.column.missing
+        study = study.take(rows)
+    by_row = _outcomes(study, seed, numbers)
+    ones, starts = np.ones(len(study)), np.arange(len(study) + 1, dtype=np.int32)
+    scores = np.zeros((len(block.variables), len(numbers)))
+    for i, (bins, _, _) in enumerate(block.variables):
+        member = sparse.csc_array((ones, bins.codes[rows], starts), (len(bins) + 1, len(study)))
+        sizes, excess, variance = np.split((member @ by_row)[:-1], [1, 1 + len(numbers)], axis=1)
         nominal = bins.column.kind == "nominal"
-        if nominal:  # each outcome orders the levels for itself
-            order = np.argsort((sums / sizes).round(12), axis=0, kind="stable")
-            sizes, sums = sizes[order, 0], np.take_along_axis(sums, order, axis=0)
-        score[0] = abs(_contrasts(sizes, sums, all_runs(len(bins), nominal))).max(0, initial=0)
-    return (scores / np.maximum(np.std(outcomes, axis=1), 1e-9)).round(9)
+        if nominal and len(bins) > 2:  # each outcome orders the levels for itself
+            order = np.argsort((excess / variance.clip(min=1e-12)).round(9), axis=0, kind="stable")
+            sizes, excess, variance = (
+                np.take_along_axis(x, order, axis=0) for x in (sizes, excess, variance)
+            )
+        z, penalty = _z_scores(sizes, excess, variance, all_runs(len(bins), nominal))
+        scores[i] = (abs(z) - penalty).max(axis=0, initial=_LOWEST)
+    return place, scores.round(6)
 
 
-def _chances(scores: np.ndarray, outcome_variance: float) -> list[Chance]:
-    """From [variable, outcome] scores.
-
-    A variable that is fixed for each subject scores far higher by chance than one that is not, so
-    each is put on its own scale first. The real outcome counts towards that scale like any other,
-    which keeps the test exact.
-    """
-
-    def standardised(among: np.ndarray) -> np.ndarray:
-        spread = np.maximum(among.std(axis=1, keepdims=True), 1e-6)
-        return ((scores - among.mean(axis=1, keepdims=True)) / spread).round(6)
-
-    standard = standardised(scores)
-    columns = (
-        (scores >= scores[:, :1]).mean(axis=1),
-        (standard.max(axis=0) >= standard[:, :1]).mean(axis=1),
-        standardised(scores[:, 1:])[:, 0],
-        np.quantile(scores[:, 1:], 1 - ALPHA, axis=1) ** 2 * outcome_variance,
-    )
-    return list(map(Chance, *(column.tolist() for column in columns)))
+def _outcomes(study: Study, seed: int, numbers: range) -> np.ndarray:
+    """[row, column]: 1, each outcome's excess, then their variances, or one if they all agree."""
+    real = study.baseline.residuals
+    shuffler = ResidualShuffler(real, study.design.dependence)
+    drawn = [shuffler.shuffle(generator(seed, "screen", x)) if x else real for x in numbers]
+    variances = [x.variance for x in drawn]
+    if all(np.array_equal(x, real.variance) for x in variances):
+        variances = [real.variance]
+    return np.array([np.ones(len(study)), *(x.excess for x in drawn), *variances]).T.copy()

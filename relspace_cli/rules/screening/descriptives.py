@@ -7,6 +7,8 @@ import numpy as np
 from relspace_cli.study.columns import Column
 from relspace_cli.study.study import Study
 
+_QUARTILES = (0, 0.25, 0.5, 0.75, 1)
+
 
 @dataclass(frozen=True)
 class Description:
@@ -42,5 +44,7 @@ def _describe(column: Column, cohort: str | None) -> Description:
     if column.kind != "numeric":
         level = column.levels[int(distinct[counts.argmax()])]
         return Description(*head, commonest=level, commonest_rows=int(counts.max()))
+    if column.dated:  # means of dates written as YYYYMMDD would be no dates
+        return Description(*head, None, None, *np.quantile(values, _QUARTILES, method="lower"))
     sd = values.std(ddof=1) if len(values) > 1 else None
-    return Description(*head, values.mean(), sd, *np.quantile(values, [0, 0.25, 0.5, 0.75, 1]))
+    return Description(*head, values.mean(), sd, *np.quantile(values, _QUARTILES))

@@ -31,13 +31,17 @@ VARIABLES = Table(
         "name": text("The variable.", "variable"),
         "kind": text("`numeric`, `ordered` or `nominal`."),
         "best_range": text(
-            "The range or set of levels whose risk is most clearly raised.", "riskiest range"
+            "The range or set of levels whose outcome lies most clearly in `data.direction`, "
+            "within cohorts and beyond `data.adjust`.",
+            "best range",
         ),
         "size": count("The rows in `best_range`.", "rows"),
         "positives": count("The events in `best_range`.", "events"),
+        "level": number("The crude risk, rate or mean in `best_range`."),
+        "level_outside": number("The same in the other rows that have a value."),
         "simple_lift": ratio(
-            "The risk in `best_range` over that of all the learning rows. These rows chose the "
-            "range, so it flatters.",
+            "The risk or rate in `best_range` over that of all the rows that have a value. These "
+            "rows chose the range, so it flatters.",
             "lift",
         ),
         "p_chance": p_value(
@@ -49,11 +53,12 @@ VARIABLES = Table(
             "`p_chance`, allowing for all the variables (Westfall and Young's largest statistic)."
         ),
         "pivots": text(
-            "Where risk changes: the last value before each cut of a tree. A cut must beat 95% "
-            "of the shuffles."
+            "Where the outcome changes: the last value before each cut of a tree. A cut must beat "
+            "95% of the shuffles."
         ),
         "missing": _COUNTS["missing"],
         "missing_events": count("The events in rows that lack a value."),
+        "missing_level": number("The risk, rate or mean of the rows that lack a value."),
         "missing_lift": ratio("The lift of the rows that lack a value."),
         "missing_p_adjusted": p_value(
             "As `p_adjusted`, for a link between being missing and the outcome.", "p of missing"
@@ -102,7 +107,8 @@ CATEGORICAL = Table(
 
 CORRELATIONS = Table(
     "screening-correlations.csv",
-    "The 2,000 most correlated pairs of variables that share 20 learning rows or more.",
+    "The 2,000 most correlated pairs of the 1,000 strongest variables, among pairs that share 20 "
+    "learning rows or more.",
     {
         "first": text("One variable."),
         "second": text("The other variable."),
@@ -127,15 +133,20 @@ REDUNDANT = Table(
 
 LEAKS = Table(
     "screening-leaks.csv",
-    "Variables so tied to the outcome that they may follow from it.",
+    "Variables that give the outcome away, on all the rows in use. Each stops `mine-rules` until "
+    "it is under `data.exclude` or `data.allow`.",
     {
         **VARIABLE,
         "through": text("Whether its `values` or its `missingness` tell the outcome."),
-        "group": text("The telling rows."),
+        "evidence": text("What gives it away, in words."),
+        "group": text("The telling rows, if a cut separates those with an event from the others."),
         "rows": count("Their number."),
         "events": count("Their events."),
         "other_rows": count("The rows outside the group."),
         "other_events": count("The events outside the group."),
+        "rank_correlation": number(
+            "Otherwise: Spearman's correlation with the measurement, the count or the event's time."
+        ),
     },
     lambda document: (leak for variable in document["variables"] for leak in variable["leaks"]),
 )
@@ -149,12 +160,13 @@ _GROUPS = {
     "group": text("The group. `missing` is counted, but is not in the model."),
     "rows": count("The group's rows."),
     "events": count("The group's events."),
-    "lift": ratio("Its risk over that of all the learning rows."),
+    "level": number("Its crude risk, rate or mean."),
+    "lift": ratio("Its risk or rate over that of all the learning rows."),
     "crude_odds_ratio": ratio("Against the reference group, ignoring cohorts."),
     **TERM,
     "global_log10_p": log_p(
-        "Wald's p for all the groups together, with Rao and Scott's correction when subjects "
-        "repeat."
+        "In a logistic model, Wald's p for all the groups together, with Rao and Scott's "
+        "correction when subjects repeat."
     ),
     "p_chance": p_value(
         "How often shuffled outcomes give the variable as good a range. With `tree` and `best "
@@ -176,12 +188,14 @@ def _groups(document: Document, key: str) -> Iterator[Record]:
                 yield whole | group | group["term"] | {"group": group["term"]["name"]}
             if variable["missing"]:
                 counts = {"rows": variable["missing"], "events": variable["missing_events"]}
-                yield whole | counts | {"group": "missing", "lift": variable["missing_lift"]}
+                levels = {"level": variable.get("missing_level"), "lift": variable["missing_lift"]}
+                yield whole | counts | levels | {"group": "missing"}
 
 
 UNIVARIATE = Table(
     "screening-univariate.csv",
-    "A logistic model of each variable in groups, on the learning rows.",
+    "A regression on each of the `screen.modelled` strongest variables in groups, on the learning "
+    "rows that have a value.",
     _GROUPS,
     partial(_groups, key="grouped"),
 )

@@ -1,4 +1,4 @@
-"""One variable at a time in a logistic model (Tables 6 to 8 of Loucoubar et al. 2011)."""
+"""One variable at a time in a regression (Tables 6 to 8 of Loucoubar et al. 2011)."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,11 +9,13 @@ import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
 from relspace_cli.rules.bins import Bins, Span
-from relspace_cli.rules.screening.association import SMALLEST_SHARE, Association, residuals
+from relspace_cli.rules.screening.association import SMALLEST_SHARE, Association
+from relspace_cli.rules.terms import fit_terms
 from relspace_cli.stats import ALPHA
-from relspace_cli.stats.comparison import Sample
 from relspace_cli.stats.contingency import ratios
-from relspace_cli.stats.logistic import Term, fit_logistic
+from relspace_cli.stats.logistic import Term
+from relspace_cli.study.lift import events_in, level, lift
+from relspace_cli.study.study import Study
 
 MOST_LEVELS = 20  # rarer levels share one group
 
@@ -23,9 +25,10 @@ Grouping = Literal["levels", "tree", "median", "best range", "commonest level"]
 @dataclass(frozen=True)
 class Group:
     rows: int
-    events: int
+    events: int | None
+    level: float
     lift: float
-    crude_odds_ratio: float
+    crude_odds_ratio: float | None
     term: Term
 
 
@@ -36,30 +39,29 @@ class Table:
     log10_p: float | None
 
 
-def pivot_positions(found: Association, sample: Sample, max_groups: int) -> list[int]:
+def pivot_positions(found: Association, max_groups: int) -> list[int]:
     """The bins at which a tree cuts a variable that beats chance. Each cut must beat it too."""
     bins = found.bins
     if bins.column.kind == "nominal" or found.values.p > ALPHA:
         return []
-    sizes = bins.totals()
-    tree = DecisionTreeRegressor(  # on a yes/no outcome, squared error is Gini's impurity
+    tree = DecisionTreeRegressor(  # with these weights, what a cut explains is its z²
         max_leaf_nodes=max_groups,
         min_weight_fraction_leaf=SMALLEST_SHARE,
-        min_impurity_decrease=found.values.threshold / sizes.sum(),
+        min_impurity_decrease=found.values.threshold / found.variance.sum(),
         random_state=0,
     )
-    excess = bins.totals(residuals(sample.events, sample.cohorts))
-    nodes = tree.fit(np.arange(len(bins))[:, None], excess / sizes, sizes).tree_
+    places = np.arange(len(bins))[:, None]
+    nodes = tree.fit(places, found.excess / found.variance, found.variance).tree_
     return sorted(np.ceil(nodes.threshold[nodes.feature == 0]).astype(int).tolist())
 
 
-def grouped_table(bins: Bins, pivots: list[int], sample: Sample) -> Table:
+def grouped_table(bins: Bins, pivots: list[int], study: Study) -> Table:
     """Each level, or each range between pivot points, or each side of the median."""
     if bins.column.kind == "numeric":
         if not pivots:
-            return _table("median", _halves(bins), bins, sample, reference=0)
+            return _table("median", _halves(bins), bins, study, reference=0)
         spans = [Span(bins, *ends) for ends in pairwise([0, *pivots, len(bins)])]
-        return _table("tree", {str(x): x.holds(bins.column) for x in spans}, bins, sample)
+        return _table("tree", {str(x): x.holds(bins.column) for x in spans}, bins, study)
     commonest = np.argsort(-bins.totals(), kind="stable")[:MOST_LEVELS]
     groups = {
         str(Span(bins, i, i + 1)): bins.codes == i
@@ -67,10 +69,10 @@ def grouped_table(bins: Bins, pivots: list[int], sample: Sample) -> Table:
     }
     if len(bins) > MOST_LEVELS:
         groups["other levels"] = ~np.isin(bins.codes, commonest)
-    return _table("levels", groups, bins, sample)
+    return _table("levels", groups, bins, study)
 
 
-def two_level_table(found: Association, grouped: Table, sample: Sample) -> Table:
+def two_level_table(found: Association, grouped: Table, study: Study) -> Table:
     """The best range against the rest if it beats chance, else a cut that ignores the outcome."""
     bins = found.bins
     grouping: Grouping
@@ -82,9 +84,9 @@ def two_level_table(found: Association, grouped: Table, sample: Sample) -> Table
     elif grouped.grouping == "median":
         return grouped
     else:
-        return _table("median", _halves(bins), bins, sample, reference=0)
+        return _table("median", _halves(bins), bins, study, reference=0)
     inside = span.holds(bins.column)
-    return _table(grouping, {"the rest": ~inside, str(span): inside}, bins, sample, reference=0)
+    return _table(grouping, {"the rest": ~inside, str(span): inside}, bins, study, reference=0)
 
 
 def _halves(bins: Bins) -> dict[str, np.ndarray]:
@@ -101,32 +103,38 @@ def _halves(bins: Bins) -> dict[str, np.ndarray]:
     return {str(x): x.holds(column) for x in (Span(bins, 0, cut), Span(bins, cut, len(bins)))}
 
 
-@np.errstate(divide="ignore", invalid="ignore")
 def _table(
     grouping: Grouping,
     groups: Mapping[str, np.ndarray],
     bins: Bins,
-    sample: Sample,
+    study: Study,
     reference: int | None = None,
 ) -> Table:
     """On the rows that have a value. The reference is the largest group unless one is named."""
     measured = ~bins.column.missing
-    known = sample.take(measured)
-    members = [(name, rows[measured]) for name, rows in groups.items()]
-    cells = np.array([[(rows & known.events).sum(), rows.sum()] for _, rows in members]) * 1.0
-    cells[:, 1] -= cells[:, 0]
-    reference = int(cells.sum(axis=1).argmax()) if reference is None else reference
-    model = fit_logistic(members[:reference] + members[reference + 1 :], known)
+    members = [(name, rows & measured) for name, rows in groups.items()]
+    if reference is None:
+        reference = int(np.argmax([rows.sum() for _, rows in members]))
+    model = fit_terms(study, members[:reference] + members[reference + 1 :], measured)
     terms = list(model.terms)
     terms.insert(reference, Term(members[reference][0], note="reference"))
     counted = [
         Group(
-            rows=int(own.sum()),
-            events=int(own[0]),
-            lift=float(own[0] / own.sum() / sample.events.mean()),
-            crude_odds_ratio=float(ratios(np.r_[own, cells[reference]])[2]),
+            rows=int(rows.sum()),
+            events=events_in(study, rows),
+            level=level(study, rows),
+            lift=lift(study, rows),
+            crude_odds_ratio=_crude_odds_ratio(study, rows, members[reference][1]),
             term=term,
         )
-        for own, term in zip(cells, terms, strict=True)
+        for (_, rows), term in zip(members, terms, strict=True)
     ]
     return Table(grouping, counted, model.log10_p)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _crude_odds_ratio(study: Study, rows: np.ndarray, reference: np.ndarray) -> float | None:
+    if study.outcome.kind != "binary" or study.design.weights is not None:
+        return None
+    cells = [(x & y).sum() for x in (rows, reference) for y in (study.events, ~study.events)]
+    return float(ratios(np.array(cells, dtype=float))[2])

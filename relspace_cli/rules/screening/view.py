@@ -1,10 +1,11 @@
 """How the result of `screen-variables` is presented."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
-from relspace_cli.errors import listing
+from relspace_cli.errors import listing, quote
 from relspace_cli.render.blocks import Block, Illustration
-from relspace_cli.render.numbers import counted
+from relspace_cli.render.numbers import amount_text, counted, percent
 from relspace_cli.results.result import Summary, View
 from relspace_cli.results.table import Document, Record
 from relspace_cli.rules.columns import SIGNAL_FIGURE
@@ -20,7 +21,10 @@ def summary(screening: Document) -> Summary:
     leaks = list(map(_leak_text, tables.LEAKS.rows(screening)))
     cautions = _some(leaks, tables.LEAKS.file)
     if leaks:
-        cautions.append("If one of these follows from the outcome, add it to data.exclude.")
+        cautions.append(
+            "A leak stops mine-rules. Add it to data.exclude, or to data.allow if it is known "
+            "before the outcome."
+        )
     refusals = [f"mine-rules will stop: {text}" for text in screening["refused"].values()]
     cautions += _some(refusals, "screening.json")
     return Summary(screening["verdict"], cautions=cautions, more=list(_variables(screening)))
@@ -31,13 +35,14 @@ def _variables(screening: Document) -> Iterator[Block]:
     yield f"Read the learning rows only: {part_text(learning)}."
     beating = tables.VARIABLES.show(
         screening,
-        "best_range size simple_lift missing p_adjusted",
+        f"best_range size {_contrast(screening)} missing p_adjusted",
         keep=lambda variable: variable["p_adjusted"] <= ALPHA and variable["best_range"],
         most=MOST_ROWS,
+        **_level_words(screening),
     )
     if beating:
         yield beating
-        yield "These rows chose the ranges, so the lifts flatter them. The p-values allow for that."
+        yield "These rows chose the ranges, so the figures flatter them. The p-values do not."
     groups = [f"Redundant, best first: {listing(x)}." for x in screening["correlation"]["groups"]]
     yield from _some(groups, tables.REDUNDANT.file)
     remarks = {
@@ -46,11 +51,35 @@ def _variables(screening: Document) -> Iterator[Block]:
             x["missing"] < learning["rows"]
             and any(row["missing"] == row["rows"] for row in x["descriptives"])
         ),
-        "Constant or empty": lambda x: x["grouped"] is None,
+        "Constant or empty": lambda x: x["descriptives"][0]["distinct"] < 2,
     }
     for remark, applies in remarks.items():
         if names := [x["name"] for x in screening["variables"] if applies(x)]:
             yield f"{remark}: {listing(names)}."
+    yield from _limits(screening)
+
+
+def _contrast(screening: Document) -> str:
+    """Earlier releases stored only the lift."""
+    return "level level_outside" if "level_name" in screening else "simple_lift"
+
+
+def _level_words(screening: Document) -> dict[str, Any]:
+    name = screening.get("level_name", "risk")
+    headings = {"level": name, "level_outside": f"{name} outside"}
+    return {
+        "headings": headings,
+        "names": dict.fromkeys(headings, percent if name == "risk" else amount_text),
+    }
+
+
+def _limits(screening: Document) -> Iterator[str]:
+    rows = screening["parts"]["learning"]["rows"]
+    for what, key in (("Tests and models", "tested_rows"), ("Correlations", "correlated_rows")):
+        if screening.get(key, rows) < rows:
+            yield f"{what} used a sample of whole subjects, with {screening[key]:,} rows."
+    if left_out := screening["correlation"].get("left_out"):
+        yield f"The correlations leave out the {left_out:,} weakest variables."
 
 
 def _some(lines: Sequence[str], file: str) -> list[str]:
@@ -60,22 +89,23 @@ def _some(lines: Sequence[str], file: str) -> list[str]:
 
 
 def _leak_text(leak: Record) -> str:
-    return (
-        f"Possible leak: {leak['events']:,} of {leak['rows']:,} rows are events where "
-        f"{leak['group']}, against {leak['other_events']:,} of {leak['other_rows']:,} elsewhere."
-    )
+    """Earlier releases stored the group, but no words."""
+    evidence = leak.get("evidence") or f"it tells the outcome where {leak['group']}"
+    return f"Possible leak, {quote(leak['variable'])}: {evidence}."
 
 
 def details(screening: Document) -> Iterator[Block]:
     """A variable's extremes are single people's values, so they are not shown."""
     yield "These figures are from the learning rows. They describe the data, and are no findings."
     yield screening["verdict"]
-    yield tables.LEAKS.show(screening, title="Possible leaks")
+    yield from map(_leak_text, tables.LEAKS.rows(screening))
     yield tables.VARIABLES.show(
         screening,
-        "name best_range size simple_lift p_adjusted missing missing_p_adjusted",
+        f"name best_range size {_contrast(screening)} p_adjusted missing missing_p_adjusted",
         "Variables",
+        **_level_words(screening),
     )
+    yield from _limits(screening)
     yield Illustration("screening-signal-intensity")
     yield tables.REDUNDANT.show(screening, title="Redundant variables")
     yield tables.NUMERIC.show(
@@ -96,6 +126,11 @@ def methods(screening: Document) -> Iterator[str]:
         f"one at a time against {screening['config']['screen']['permutations']:,} shuffles of the "
         "outcome, with Westfall and Young's adjustment."
     )
+    if "method" in screening:
+        yield (
+            "Each variable's best range was compared with its other measured rows, by the "
+            "residuals of a model of the cohorts or matched sets and any covariates."
+        )
 
 
 VIEW = View(

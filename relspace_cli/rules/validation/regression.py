@@ -54,8 +54,8 @@ def regress(rule: Rule, rows: Study) -> Regression:
         method="GEE" if sample.repeated else "logistic",
         rows=int(known.sum()),
         unknown=int((~known).sum()),
-        main_effects=[simple.intercept, *simple.terms],
-        final=[model.intercept, *model.terms],
+        main_effects=simple.every_term,
+        final=model.every_term,
         eliminated=eliminated,
     )
 
