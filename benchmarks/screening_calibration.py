@@ -53,7 +53,7 @@ PLANS = {
     ),
     "Sites differ": Plan(between_sites=1),
     "Repeated visits": Plan(people=150, visits=10, frailty=1),
-    "30 households": Plan(people=300, visits=5, between_houses=0.8),
+    "30 households": Plan(people=300, visits=5, frailty=1, between_houses=0.6),
     "20 periods": Plan(people=100, visits=20, between_periods=0.8),
     "Adjusted for age": Plan(age=1),
     "Sampling weights": Plan(weighted=True),

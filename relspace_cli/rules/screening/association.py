@@ -17,7 +17,6 @@ from relspace_cli.runtime.seeds import generator
 from relspace_cli.runtime.tasks import Interrupted, Runner
 from relspace_cli.stats import ALPHA
 from relspace_cli.stats.dependence import ResidualShuffler
-from relspace_cli.stats.working import Residuals
 from relspace_cli.study.columns import Column
 from relspace_cli.study.study import Study
 
@@ -49,7 +48,8 @@ class Association:
 class _Binned(NamedTuple):
     bins: Bins
     excess: np.ndarray  # the totals of each bin's residuals
-    variance: np.ndarray
+    variance: np.ndarray  # times the design effect
+    loadings: np.ndarray  # on each kind of dependence, which give the design effect
 
 
 class _Block(NamedTuple):
@@ -71,10 +71,10 @@ def associate(study: Study, permutations: int, seed: int, runner: Runner) -> dic
     values = _test(rows, blocks, permutations, seed, runner)
     missingness = _test(rows, list(_blocks(rows, lacking)), permutations, seed, runner)
     found = []
-    for binned in (x for block in blocks for x in block.variables):
-        name = binned.bins.column.name
+    for bins, excess, variance, _ in (x for block in blocks for x in block.variables):
+        name, best = bins.column.name, _best_span(bins, excess, variance)
         tests = values[name], missingness.get(name, Significance())
-        found.append(Association(*binned, _best_span(*binned), *tests))
+        found.append(Association(bins, excess, variance, best, *tests))
     found.sort(key=lambda x: (-x.values.strength, x.bins.column.name))
     return {x.bins.column.name: x for x in found}
 
@@ -93,20 +93,25 @@ def _blocks(study: Study, columns: Iterable[Column]) -> Iterator[_Block]:
         apart = apart and not _typical(measured, cohorts, common.excess)
         groups.setdefault(np.packbits(measured).tobytes() if apart else b"", []).append(column)
     for pattern, alike in groups.items():
-        residuals = common
-        if pattern:
-            measured = ~alike[0].missing
-            own = study.take(measured).baseline.residuals
-            residuals = replace(own, excess=np.zeros(len(study)), variance=np.zeros(len(study)))
-            residuals.excess[measured], residuals.variance[measured] = own.excess, own.variance
-        for start in range(0, len(alike), _VARIABLES):
-            some = alike[start : start + _VARIABLES]
-            yield _Block([_binned(column, residuals) for column in some], bool(pattern))
+        rows = ~alike[0].missing if pattern else np.ones(len(study), dtype=bool)
+        binned = list(_binned(alike, study.take(rows) if pattern else study, rows))
+        for start in range(0, len(binned), _VARIABLES):
+            yield _Block(binned[start : start + _VARIABLES], bool(pattern))
 
 
-def _binned(column: Column, residuals: Residuals) -> _Binned:
-    bins = Bins.of(column, residuals.excess, BINS, residuals.variance)
-    return _Binned(bins, bins.totals(residuals.excess), bins.totals(residuals.variance))
+def _binned(columns: Sequence[Column], study: Study, rows: np.ndarray) -> Iterator[_Binned]:
+    """`study` has only these rows of the columns."""
+    residuals, dependence = study.baseline.residuals, study.design.dependence
+    covariances = dependence.covariances(residuals)
+    excess, variance = np.zeros((2, len(rows)))
+    excess[rows], variance[rows] = residuals.excess, residuals.variance
+    for column in columns:
+        bins, loadings = Bins.of(column, excess, BINS, variance), np.empty(0)
+        if dependence:
+            places = np.append(np.argsort(np.argsort(bins.lowest)), 0)[bins.codes]
+            loadings = dependence.loadings(places[rows], (variance * ~column.missing)[rows])
+        design_effect = 1 + covariances @ loadings
+        yield _Binned(bins, bins.totals(excess), design_effect * bins.totals(variance), loadings)
 
 
 def _typical(measured: np.ndarray, cohorts: np.ndarray, excess: np.ndarray) -> bool:
@@ -204,12 +209,13 @@ def _scores(
     if block.measured_only:
         rows = ~block.variables[0].bins.column.missing
         study = study.take(rows)
-    by_row = _outcomes(study, seed, numbers)
+    by_row, covariances = _outcomes(study, seed, numbers)
     ones, starts = np.ones(len(study)), np.arange(len(study) + 1, dtype=np.int32)
     scores = np.zeros((len(block.variables), len(numbers)))
-    for i, (bins, _, _) in enumerate(block.variables):
+    for i, (bins, _, _, loadings) in enumerate(block.variables):
         member = sparse.csc_array((ones, bins.codes[rows], starts), (len(bins) + 1, len(study)))
         sizes, excess, variance = np.split((member @ by_row)[:-1], [1, 1 + len(numbers)], axis=1)
+        excess = excess / np.sqrt(1 + covariances @ loadings)
         nominal = bins.column.kind == "nominal"
         if nominal and len(bins) > 2:  # each outcome orders the levels for itself
             order = np.argsort((excess / variance.clip(min=1e-12)).round(9), axis=0, kind="stable")
@@ -221,12 +227,16 @@ def _scores(
     return place, scores.round(6)
 
 
-def _outcomes(study: Study, seed: int, numbers: range) -> np.ndarray:
-    """[row, column]: 1, each outcome's excess, then their variances, or one if they all agree."""
-    real = study.baseline.residuals
-    shuffler = ResidualShuffler(real, study.design.dependence)
+def _outcomes(study: Study, seed: int, numbers: range) -> tuple[np.ndarray, np.ndarray]:
+    """[row, column]: 1, each outcome's excess, then their variances, or one if they all agree.
+
+    With that, each outcome's own covariances, since a shuffle keeps them only roughly.
+    """
+    real, dependence = study.baseline.residuals, study.design.dependence
+    shuffler = ResidualShuffler(real, dependence)
     drawn = [shuffler.shuffle(generator(seed, "screen", x)) if x else real for x in numbers]
     variances = [x.variance for x in drawn]
     if all(np.array_equal(x, real.variance) for x in variances):
         variances = [real.variance]
-    return np.array([np.ones(len(study)), *(x.excess for x in drawn), *variances]).T.copy()
+    by_row = np.array([np.ones(len(study)), *(x.excess for x in drawn), *variances]).T.copy()
+    return by_row, np.array([dependence.covariances(x) for x in drawn])
