@@ -22,7 +22,7 @@ def read(project, name):
 
 
 def written(project):
-    return {path.name: path.read_bytes() for path in (project.folder / "results/study").iterdir()}
+    return {path.name: path.read_bytes() for path in project.folder.glob("results/study/[!.]*")}
 
 
 def test_screening_reads_learning_rows_only_at_any_number_of_jobs(project):
@@ -31,7 +31,7 @@ def test_screening_reads_learning_rows_only_at_any_number_of_jobs(project):
     table["label"] = [f"visit {i}" for i in range(len(table))]
     table["constant"], table["empty"] = 1, np.nan
     table["months"] = 12 * table.age
-    config = prepare(project, table, split={"learn_cohort": "north"})
+    config = prepare(project, table, split={"learn_cohort": "north"}, rules={"objective": "z"})
     shown = project.run("screen-variables", config, "--jobs", 1).stdout
     assert "Possible leak" in shown
     assert "'label' is an identifier" in shown
@@ -44,7 +44,8 @@ def test_screening_reads_learning_rows_only_at_any_number_of_jobs(project):
     assert set(read(project, "screening-numeric.csv").rows) == {result["parts"]["learning"]["rows"]}
 
     south = table.site == "south"
-    table.loc[south, ["sick", "age"]] = table.loc[south, ["sick", "age"]].to_numpy()[::-1]
+    moved = ["sick", "=copy $x$", "age"]
+    table.loc[south, moved] = table.loc[south, moved].to_numpy()[::-1]
     table.to_csv(project.folder / "table.csv", index=False)
     project.run("screen-variables", config, "--jobs", 2)
     assert [name for name, now in written(project).items() if now != first[name]] == [
