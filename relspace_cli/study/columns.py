@@ -32,6 +32,8 @@ class Column:
     levels: tuple[str, ...] = ()
     # How the file wrote the column, which code that is to run on the file must know.
     dated: bool = False  # the numbers are dates, as YYYYMMDD
+    date_format: str = field(default="", kw_only=True)  # as for `strptime`
+    thousands: str = field(default="", kw_only=True)  # each mark that sets them off
     missing_codes: tuple[str, ...] = ()
     spellings: Mapping[str, str] = field(default_factory=dict)  # other texts, and their levels
     # Value labels give a value two names. These are the others, each with its level or number.

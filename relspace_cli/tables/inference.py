@@ -18,7 +18,13 @@ from relspace_cli.tables import value_labels
 from relspace_cli.tables.cells import TextTable, matching, text_array
 from relspace_cli.tables.dates import DATE_LIKE, NO_DATE, date_fault, date_readings, look_like_dates
 from relspace_cli.tables.durations import duration_days
-from relspace_cli.tables.numbers import DecimalMarks, are_codes, read_numbers, written_numbers
+from relspace_cli.tables.numbers import (
+    DecimalMarks,
+    are_codes,
+    read_numbers,
+    thousands_marks,
+    written_numbers,
+)
 from relspace_cli.tables.present import MISSING, Present, present_values
 
 _NUMBER_LIKE = r"[<>≤≥~=+\-−$€£(\s]*[.,]?\d[\d.,'\s\x{a0}\x{202f}]*([-%)*]|\s[\pL/]{1,6})?"
@@ -161,10 +167,10 @@ class ColumnReader:
                 "not set off decimals. Name the decimal mark under data.decimal, or list the "
                 "column under data.categorical.",
             )
-        what, no_value = "number", np.zeros(len(values), dtype=bool)
+        what, no_value, form = "number", np.zeros(len(values), dtype=bool), ""
         if np.isnan(values).any():
             if (dates := self._dates(present)) is not None:
-                what, (values, no_value) = "date", dates
+                what, (values, no_value, form) = "date", dates
             elif (days := duration_days(present.texts, required)) is not None:
                 what, values = "duration", days
                 self._warn(f"column {quote(present.name)} holds durations, which are read in days.")
@@ -185,13 +191,15 @@ class ColumnReader:
             "numeric",
             present.cells.by_row(present.spread(values)),
             dated=what == "date",
+            date_format=form,
+            thousands=thousands_marks(present.texts, values) if what == "number" else "",
             missing_codes=codes,
             aliases=present.aliases,
             unit="days" if what == "duration" else None,
         )
 
-    def _dates(self, present: Present) -> tuple[np.ndarray, np.ndarray] | None:
-        """Each value's date or NaN, and which of them stand for no date."""
+    def _dates(self, present: Present) -> tuple[np.ndarray, np.ndarray, str] | None:
+        """Each value's date or NaN, which of them stand for no date, and their format."""
         if not look_like_dates(present.texts, self.date_format):
             return None
         coded = matching(present.texts, NO_DATE) & matching(present.texts, DATE_LIKE)
@@ -221,7 +229,7 @@ class ColumnReader:
             )
         values, no_value = np.full(len(coded), np.nan), coded.copy()
         values[~coded], no_value[~coded] = np.where(listed, np.nan, dates), listed
-        return values, no_value
+        return values, no_value, form
 
     def _decimal_commas(self) -> bool:
         """Whether a level such as 1,5 is the level 1.5 of a file with decimal points."""

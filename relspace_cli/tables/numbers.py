@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -80,6 +80,17 @@ def read_numbers(
         return point, settled
     mark = marks.chosen(plain)
     return (comma if mark == "," else point), (settled if mark else point != comma)
+
+
+def thousands_marks(texts: pa.StringArray, numbers: np.ndarray) -> str:
+    """The marks that set off thousands, in texts that were read as these numbers."""
+    large = np.abs(numbers) >= 1000
+    if not large.any():
+        return ""
+    grouped = rf"^[-+−]?\d{{1,3}}([.,{_SPACES}])\d{{3}}([^\deE].*)?$"
+    fitting = pc.match_substring_regex(texts, grouped)
+    marks = pc.replace_substring_regex(texts.filter(fitting), grouped, r"\1").to_pylist()
+    return "".join(sorted(set(compress(marks, large[to_numpy(fitting)]))))
 
 
 class DecimalMarks:
