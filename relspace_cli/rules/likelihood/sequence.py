@@ -1,6 +1,6 @@
 """Rules one after another, each sought given the others, until one no longer pays."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -12,7 +12,7 @@ from relspace_cli.rules.likelihood.objective import Likelihood
 from relspace_cli.rules.likelihood.search import QUICK, THOROUGH, Effort, Found, best_box
 from relspace_cli.rules.risk import fit_rules, rule_terms
 from relspace_cli.rules.search.describing import describe
-from relspace_cli.rules.search.kernels.grid import AXIS
+from relspace_cli.rules.search.kernels.grid import AXIS, HIGH, LOW
 from relspace_cli.study.rule import Rule
 
 DEFAULT_RULES = 10
@@ -61,11 +61,8 @@ class RuleSearch:
         objective = self.given(others)
         quick = best_box(objective, QUICK, None if start is None else start.box)
         found = self._improved(objective, quick, start)
-        barred = objective
-        while others and not self.prove and (idle := self._misleading(found)) is not None:
-            barred = replace(barred, barred=(*barred.barred, found.box[idle, AXIS]))
-            rest = np.delete(found.box, idle, axis=0)
-            found = _sharpest(barred, [best_box(barred, QUICK, rest)])
+        if others and not self.prove:
+            found = self._without_steering(objective, found)
         if self.prove:
             found = self.prove(objective, found)
         if found.score == -np.inf:
@@ -89,42 +86,48 @@ class RuleSearch:
             return _sharpest(objective, [quick, found])
         return _sharpest(objective, [quick])
 
-    def _misleading(self, found: Found) -> int | None:
-        """The slot of a condition that does not itself raise the outcome within its rule.
+    def _without_steering(self, objective: Likelihood, found: Found) -> Found:
+        """Seek the rule again until each condition and bound itself raises the outcome.
 
-        Such a condition only steers clear of another rule, and a reader would take it for a risk
-        factor.
+        One that does not only steers clear of another rule, and would be read as a risk factor.
         """
-        if found.score <= 0:
-            return None
-        first, space, box = self.first, self.first.space, found.box
-        inside, compared = space.inside(box), space.compared(box)
-        contrasts = [
-            first.contrast(inside, space.inside(np.delete(box, slot, axis=0)) & compared)
-            / first.design_effects[box[slot, AXIS]]
-            for slot in range(len(box))
-        ]
-        required = np.isin(space.binned.axes["variable"][box[:, AXIS]], first.limits.required)
-        weakest = int(np.where(required, np.inf, contrasts).argmin())
-        return weakest if contrasts[weakest] < ON_ITS_OWN and not required[weakest] else None
+        first, space = self.first, self.first.space
+        while found.score > 0:
+            box = found.box
+            inside, compared = space.inside(box), space.compared(box)
+            options = list(_loosened(first, box))
+            contrasts = [
+                first.contrast(inside, space.inside(wider) & compared) / first.design_effects[axis]
+                for axis, wider in options
+            ]
+            if min(contrasts, default=np.inf) >= ON_ITS_OWN:
+                break
+            axis, wider = options[int(np.argmin(contrasts))]
+            if len(wider) == len(box):
+                found = _sharpest(objective, [Found(wider, 0.0)])
+            else:
+                objective = replace(objective, barred=(*objective.barred, axis))
+                found = _sharpest(objective, [best_box(objective, QUICK, wider)])
+        return found
 
     def extend(self, first: Member, null: Null) -> list[Member]:
         """The set that grows from a rule that has beaten chance. Unless its rules are proved,
         each is then sought again given all the others, and they are ordered by their own scores."""
-        members = self._forward([first], null)
+        members = self.forward([first], null)
         if self.prove:
             return members
         for _ in range(2):
             revised = self._revised(members, null)
             shrank, members = len(revised) < len(members), revised
-            if not shrank or len(members := self._forward(members, null)) == len(revised):
+            if not shrank or len(members := self.forward(members, null)) == len(revised):
                 break
         members = members or [first]
         return sorted(
             members, key=lambda x: (-self.first.score(x.box), -x.terms[0].sum(), str(x.rule))
         )
 
-    def _forward(self, members: list[Member], null: Null) -> list[Member]:
+    def forward(self, members: list[Member], null: Null) -> list[Member]:
+        """Add rules for as long as they pay."""
         while len(members) < (self.settings.max_rules or DEFAULT_RULES) and not self.until():
             member = self._if_it_pays(self.best(members), null, later=bool(members))
             if member is None:
@@ -153,6 +156,20 @@ class RuleSearch:
         box, first = member.box, self.first
         alone = (first.score(box) + first.paid(box)) / first.design_effect(box)
         return member if null.is_beaten_by(member.statistic) and alone > ON_ITS_OWN else None
+
+
+def _loosened(objective: Likelihood, box: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """The box without each condition, or each bound of two, in turn; and that one's axis."""
+    space = objective.space
+    for slot, condition in enumerate(box):
+        number, axis = int(condition[AXIS]), space.axes[condition[AXIS]]
+        if not axis.nominal and space.shape(condition) == 2:
+            for end, cut in ((LOW, 0), (HIGH, axis.positions)):
+                wider = box.copy()
+                wider[slot, end] = cut
+                yield number, wider
+        elif space.variables[axis.column.name] not in objective.limits.required:
+            yield number, np.delete(box, slot, axis=0)
 
 
 def _sharpest(objective: Likelihood, candidates: Sequence[Found]) -> Found:

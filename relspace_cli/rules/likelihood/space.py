@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from relspace_cli.config.conditions import Condition
 from relspace_cli.rules.likelihood.kernels.inputs import AXIS_FIELDS, MOST_BINS, Binned
 from relspace_cli.rules.search.axes import Axis
 from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY, HIGH, LOW
@@ -78,6 +79,19 @@ class Space:
             halving = 1 + abs(2 * below[:-1] - below[-1]).argmin()
             medians.append(counts.argmax() if axis.nominal else halving)
         return np.array(medians)
+
+    def choices_of(self, condition: Condition) -> tuple[int, float] | None:
+        """The axis of any condition and its `choices`, or None if it divides no rows."""
+        for number, axis in enumerate(self.axes):
+            asks_if_missing = condition.missing is not None
+            if axis.column.name == condition.variable and (asks_if_missing or not axis.missingness):
+                met = axis.position[axis.column.meets(condition)]
+                if asks_if_missing or not len(met):
+                    return number, float(self.choices[number, 1])
+                bounds = int(met.min() > 0) + int(met.max() < axis.positions - 1)
+                shape = len(condition.levels) if axis.nominal else bounds
+                return number, 2 * math.log(len(self.variables) * _conditions(axis, shape))
+        return None
 
     def unbinned(self, box: np.ndarray) -> np.ndarray:
         """The conditions of a box of bins, on the positions of the axes."""

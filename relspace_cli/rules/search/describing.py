@@ -20,7 +20,7 @@ def describe(box: np.ndarray, axes: Sequence[Axis], settings: RulesConfig) -> Ru
         key=lambda pair: pair[0].column.name,
     )
     columns = {axis.column.name: axis.column for axis, _ in used}
-    conditions = {axis.column.name: _literal(axis, slot) for axis, slot in used}
+    conditions = {axis.column.name: literal(axis, slot) for axis, slot in used}
     met = {name: columns[name].meets(condition) for name, condition in conditions.items()}
     everyone = np.ones(len(axes[0].position), dtype=bool)
 
@@ -50,7 +50,7 @@ def _as_equality(condition: Condition, column: Column) -> Condition:
     return column.between(value, value)
 
 
-def _literal(axis: Axis, slot: np.ndarray) -> Condition:
+def literal(axis: Axis, slot: np.ndarray) -> Condition:
     column = axis.column
     if axis.missingness:
         return Condition(variable=column.name, missing=bool(slot[LEVELS]))

@@ -1,5 +1,7 @@
 """Improving a box one condition at a time, each step exact given the other conditions."""
 
+from typing import NamedTuple, cast
+
 import numpy as np
 
 from relspace_cli.rules.likelihood.kernels.conditions import (
@@ -12,7 +14,17 @@ from relspace_cli.rules.likelihood.kernels.inputs import Binned, Target, Workspa
 from relspace_cli.rules.likelihood.kernels.selecting import select, size_if_too_few, sum_bins
 from relspace_cli.rules.likelihood.kernels.sums import VARIANCE, add_sums, clear
 from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY, HIGH, LOW, copy
-from relspace_cli.runtime.compiling import kernel, step
+from relspace_cli.runtime.compiling import kernel, large_step, step
+
+# As plain constants, these would each be a type of their own to compile for.
+FIRST, YES, NO = cast(int, np.int64(0)), cast(bool, np.True_), cast(bool, np.False_)
+
+
+class Scope(NamedTuple):
+    first_axis: int
+    stop_axis: int
+    rows: int  # that are selected
+    two_sided: bool  # a range may have two bounds
 
 
 @kernel
@@ -23,7 +35,7 @@ def survey(
     count = select(binned, target, work, boxes[0])
     for axis in range(len(binned.axes)):
         scores[axis] = _try_axes(
-            binned, target, work, boxes[axis], (axis, axis + 1, count, True), -np.inf
+            binned, target, work, boxes[axis], Scope(axis, axis + 1, count, YES), -np.inf
         )
         if scores[axis] > -np.inf:
             copy(work.choice, boxes[axis, 0])
@@ -36,7 +48,7 @@ def extend(
     """Add the best one-sided second condition to each box, whether or not it pays."""
     for i in range(len(boxes)):
         count = select(binned, target, work, boxes[i])
-        scope = (0, len(binned.axes), count, False)
+        scope = Scope(FIRST, len(binned.axes), count, NO)
         scores[i] = _try_axes(binned, target, work, boxes[i], scope, -np.inf)
         scores[i] -= _penalties(binned, target, boxes[i])
         if scores[i] > -np.inf:
@@ -59,7 +71,7 @@ def climb(binned: Binned, target: Target, work: Workspace, box: np.ndarray) -> f
     return now
 
 
-@step
+@large_step
 def _refill(
     binned: Binned, target: Target, work: Workspace, box: np.ndarray, slot: int, now: float
 ) -> float:
@@ -73,7 +85,7 @@ def _refill(
         add_sums(work.group, 0, work.row_sums, i)
     without = unpenalised(target, work.group[0], work.compared[0], target.min_size)
     floor = max(now + paid, without)
-    found = _try_axes(binned, target, work, box, (0, len(binned.axes), count, True), floor)
+    found = _try_axes(binned, target, work, box, Scope(FIRST, len(binned.axes), count, YES), floor)
     if found > floor:
         copy(work.choice, box[slot])
         return found - paid
@@ -83,14 +95,13 @@ def _refill(
     return now
 
 
-@kernel
+@large_step
 def _try_axes(
-    binned: Binned, target: Target, work: Workspace, box: np.ndarray, scope: tuple, floor: float
+    binned: Binned, target: Target, work: Workspace, box: np.ndarray, scope: Scope, floor: float
 ) -> float:
     """The best score above `floor` of one more condition on the rows selected, or `floor`.
 
-    `scope` is the first axis, the one after the last, the number of rows selected, and whether
-    a range may have two bounds. The box's own penalties are left out.
+    The box's own penalties are left out.
     """
     first, stop, count, two_sided = scope
     min_size = target.min_size
@@ -124,7 +135,7 @@ def _uses(binned: Binned, box: np.ndarray, variable: int) -> bool:
     return used
 
 
-@step
+@large_step
 def _penalties(binned: Binned, target: Target, box: np.ndarray) -> float:
     total = 0.0
     for condition in box:

@@ -14,7 +14,7 @@ from relspace_cli.rules.likelihood.kernels.sums import (
     likelihood_ratio,
 )
 from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY, HIGH, LOW
-from relspace_cli.runtime.compiling import step
+from relspace_cli.runtime.compiling import large_step, step
 
 SHORTFALL = 1e6  # the cost of missing the floor on risk, so that a search first climbs to it
 TIE = 1e-6  # a score must be higher by this much, or rounding could make a search go in circles
@@ -32,7 +32,7 @@ def unpenalised(target: Target, group: np.ndarray, compared: np.ndarray, min_siz
     return ratio - SHORTFALL * (1 + shortfall) if target.min_risk > 0 and shortfall > 0 else ratio
 
 
-@step
+@large_step
 def best_range(
     target: Target, work: Workspace, axis: int, about: np.record, best: float, limits: tuple
 ) -> float:
@@ -75,7 +75,7 @@ def best_range(
     return best
 
 
-@step
+@large_step
 def best_levels(
     target: Target, work: Workspace, axis: int, levels: int, best: float, min_size: int
 ) -> float:

@@ -5,10 +5,10 @@ import numpy as np
 from relspace_cli.rules.likelihood.kernels.inputs import Binned, Target, Workspace
 from relspace_cli.rules.likelihood.kernels.sums import SUMS, add_sums, clear
 from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY, HIGH, LOW
-from relspace_cli.runtime.compiling import kernel, step
+from relspace_cli.runtime.compiling import large_step
 
 
-@kernel
+@large_step
 def select(binned: Binned, target: Target, work: Workspace, box: np.ndarray) -> int:
     """Apply a box's conditions, and return the number of rows that meet them.
 
@@ -46,7 +46,7 @@ def select(binned: Binned, target: Target, work: Workspace, box: np.ndarray) -> 
     return count
 
 
-@step
+@large_step
 def _mark_bins(binned: Binned, condition: np.ndarray, passes: np.ndarray) -> None:
     about = binned.axes[condition[AXIS]]
     for position in range(about.bins + 1):
@@ -57,7 +57,7 @@ def _mark_bins(binned: Binned, condition: np.ndarray, passes: np.ndarray) -> Non
                 passes[level] = True
 
 
-@step
+@large_step
 def sum_bins(binned: Binned, work: Workspace, axis: int, count: int) -> None:
     """Fill `bin_sums` from the rows selected, and `compared_on_axis`."""
     about, bins = binned.axes[axis], binned.bin[axis]
@@ -78,7 +78,7 @@ def sum_bins(binned: Binned, work: Workspace, axis: int, count: int) -> None:
             add_sums(work.compared_on_axis, 0, work.pattern_sums, pattern)
 
 
-@step
+@large_step
 def size_if_too_few(
     binned: Binned, work: Workspace, condition: np.ndarray, count: int, wanted: int
 ) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
-from relspace_cli.runtime.compiling import kernel, step
+from relspace_cli.runtime.compiling import kernel, large_step, step
 
 EXCESS, VARIANCE, ROWS, EVENTS = 0, 1, 2, 3  # the last axis of an array of sums
 SUMS = 4
@@ -34,7 +34,7 @@ def deviance(excess: float, variance: float, skew: float) -> float:
     return 2 * variance * value / (skew * skew)
 
 
-@step
+@large_step
 def likelihood_ratio(excess: float, variance: float, compared: np.ndarray, skew: float) -> float:
     """Of a group against the rest of the rows compared. It is 0 unless the group is the higher."""
     other_excess, other_variance = compared[EXCESS] - excess, compared[VARIANCE] - variance
