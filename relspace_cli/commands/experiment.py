@@ -44,6 +44,7 @@ class Experiment:
     config_path: Path
     out: Path
     runner: Runner
+    mined_in: Path | None = None  # the folder of the same run without its `validate` overrides
     _fonts_noted: bool = False
 
     @classmethod
@@ -52,8 +53,16 @@ class Experiment:
     ) -> Self:
         overrides = [*sets, *([] if seed is None else [f"seed={seed}"])]
         config = load_config(path, overrides)
+        searching = [x for x in overrides if not re.match(r"\s*validate\s*[.=]", x)]
+        mined_in = out or Path("results") / (path.stem + _suffix(searching))
         out = out or Path("results") / (path.stem + _suffix(overrides))
-        return cls(config, path, out, Runner(jobs or joblib.cpu_count()))
+        return cls(config, path, out, Runner(jobs or joblib.cpu_count()), mined_in)
+
+    @property
+    def rules_path(self) -> Path:
+        """No `validate` setting bears on the search, so rules mined without one will do."""
+        own, shared = (folder / "rules.json" for folder in (self.out, self.mined_in or self.out))
+        return shared if shared.exists() and not own.exists() else own
 
     @cached_property
     def study(self) -> Study:

@@ -49,8 +49,8 @@ def run_analysis(
     pyarrow.set_cpu_count(runner.jobs)
     module = importlib.import_module(f"relspace_cli.commands.{command.replace('-', '_')}")
     identity = experiment.document({})
-    if command == "validate-rules" and (out / "rules.json").is_file():
-        identity += (out / "rules.json").read_bytes()
+    if command == "validate-rules" and experiment.rules_path.is_file():
+        identity += experiment.rules_path.read_bytes()
     partial = f"{analysis.name}.partial.json"
     with _only_run(out, command), ExitStack() as stack:
         if scheduler:

@@ -23,11 +23,20 @@ class WrittenRule(Section):
 
 
 class ValidateConfig(Section):
+    data: str | None = Field(
+        None,
+        description="A second study's table, to replicate the rules in. Its columns are matched "
+        "by name, and it is read with the same `data` section.",
+    )
     prespecified: bool = Field(
         False, description="The rules below were fixed before seeing the data, so use all rows."
     )
     rules: tuple[WrittenRule, ...] = Field((), description="Rules to test in place of mined ones.")
-    confounders: Names = Field((), description="Columns to adjust each rule's odds ratio for.")
+    confounders: Names = Field(
+        (),
+        description="Columns that effects and verdicts are adjusted for, besides "
+        "`data.adjust`. They have no bearing on the search.",
+    )
     within: tuple[Condition, ...] = Field(
         (), description="A filter, such as a season, inside which the rules are tested again."
     )

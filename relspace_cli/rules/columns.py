@@ -26,9 +26,34 @@ UNKNOWN = {"unknown": count("The rows that only missing values keep out.")}
 PURITY = {"purity": share("The risk inside: `positives` over `size`.", "risk")}
 
 STATUS = {"status": text("`passed` if `p_adjusted` is at most 0.05, `failed`, or `not_evaluable`.")}
-_ROWS = {"rows": count("The rows compared.", "rows compared")}
+READING = {
+    "reading": text(
+        "`confirmed` if it passed. A failure is `contradicted` if its whole interval is on the "
+        "wrong side of no effect, or short of the interval in validation or in the other cohorts "
+        "(when cohorts differ). Otherwise it is `inconclusive`.",
+        "verdict",
+    ),
+}
+EFFECT = {
+    "measure": text("What `effect` is: a risk, rate, hazard or odds ratio, or a mean difference."),
+    **with_interval(
+        "effect",
+        ratio(
+            "The figure to report: within cohorts or matched sets, and adjusted for `data.adjust` "
+            "and `validate.confounders`."
+        ),
+    ),
+    "effect_rows": count(
+        "The rows that `effect` and its test rest on: those with a value for every covariate and "
+        "for each of the rule's variables.",
+        "rows compared",
+    ),
+}
+_ROWS = {"rows": count("The rows known to be inside or outside, which crude figures compare.")}
 _RATIOS = {
-    **with_interval("lift", ratio("The risk inside over that of all the rows compared.")),
+    **with_interval(
+        "lift", ratio("The risk or rate inside over that of all the `rows`. Crude.", "crude lift")
+    ),
     **with_interval(
         "relative_risk", ratio("The risk inside over the risk outside.", "crude risk ratio")
     ),
@@ -38,8 +63,8 @@ _RATIOS = {
     **with_interval(
         "within_cohort_risk",
         ratio(
-            "Mantel and Haenszel's risk ratio, which differences between cohorts cannot inflate.",
-            "risk ratio",
+            "Mantel and Haenszel's risk ratio within cohorts, with no other adjustment.",
+            "Mantel-Haenszel risk ratio",
         ),
     ),
 }
@@ -49,11 +74,15 @@ _CHI2 = {
 }
 _P = {
     "log10_p": log_p(
-        "The one-sided p within cohorts: exact, or by a jackknife over subjects if larger."
+        "The one-sided p of the effect, before any correction for the number of tests."
     )
 }
 _ADJUSTED = {
-    "p_adjusted": p_value("The one-sided p after Holm's correction for the number of tests.")
+    "p_adjusted": p_value(
+        "The one-sided p after Holm's correction for the number of rules, or of conditions. "
+        "In a single cohort it is not corrected.",
+        "p, Holm-corrected",
+    )
 }
 _UNTESTABLE = {"untestable": text("Why there is no test.", "why there is no test")}
 _PAPERS = number(
@@ -62,7 +91,9 @@ _PAPERS = number(
 )
 
 # A group of unseen rows against the others: as a test of a rule, and with all its workings.
+# Columns keep their places from release to release, so new ones come last.
 TEST = STATUS | _ROWS | SIZE | UNKNOWN | PURITY | _RATIOS | _CHI2 | _P | _ADJUSTED | _UNTESTABLE
+TEST |= READING | EFFECT
 COMPARISON = {
     **_ROWS,
     **SIZE,
@@ -88,6 +119,8 @@ FULL_TEST = {
     **UNKNOWN,
     **_ADJUSTED,
     "log10_p_adjusted": log_p("`p_adjusted`, even where that is too small to write."),
+    **READING,
+    **EFFECT,
 }
 
 # One term of a regression.

@@ -1,4 +1,4 @@
-"""Comparing risk inside and outside a group of rows, within cohorts and allowing for subjects.
+"""The crude figures of a yes/no outcome, inside and outside a group of rows.
 
 With one row a subject, the test is exact. When subjects repeat, each variance is the larger of
 the usual one and a delete-one-subject jackknife, on Student's t with Satterthwaite's degrees of
@@ -14,9 +14,11 @@ from scipy import special
 
 from relspace_cli.stats import contingency
 from relspace_cli.stats.contingency import Z_95, Interval, VersusPopulation, filled, ratios
+from relspace_cli.stats.effect import Effect
+from relspace_cli.stats.sides import FEWEST
+from relspace_cli.stats.small_samples import quantile as t_quantile
 from relspace_cli.stats.tails import log_exact_tail, log_t_tail
 
-MIN_CLUSTERS = 5  # on each side. Fewer repeated subjects cannot show how much subjects differ
 LIFT, RELATIVE_RISK, ODDS_RATIO, WITHIN_COHORTS = range(4)  # places in an array of ratios
 
 
@@ -90,7 +92,8 @@ class _Sums(NamedTuple):
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def compare(sample: Sample, inside: np.ndarray) -> Comparison:
+def compare(sample: Sample, inside: np.ndarray, effect: Effect | None = None) -> Comparison:
+    """Given the group's `effect`, no interval is more certain than the design let that be."""
     stays = _Stays(sample, inside)
     sums = _terms(stays.by_cohort).sum(axis=0)
     total = _Sums(*sums)
@@ -103,7 +106,10 @@ def compare(sample: Sample, inside: np.ndarray) -> Comparison:
 
     subjects = stays.subject_count(inside=True)
     repeated = sample.repeated
-    untestable = _untestable(total, min(subjects, stays.subject_count(inside=False)), repeated)
+    untestable = _untestable(total, min(subjects, stays.subject_count(inside=False)))
+    if effect:
+        untestable = untestable or effect.untestable
+        variances *= max(effect.design_effect, 1)
     log_p = 0.0 if untestable else log_exact_tail(stays.by_cohort)
     quantile, degrees, design_effect = Z_95, None, 1.0
     if repeated and not untestable:
@@ -116,10 +122,14 @@ def compare(sample: Sample, inside: np.ndarray) -> Comparison:
         t = total.excess / total.weight / np.sqrt(np.maximum(variance, 1e-30))
         log_p = max(log_p, log_t_tail(t, degrees))
 
-    intervals = [
-        None if untestable else contingency.interval(*figures, quantile)
-        for figures in zip(estimates, centres, variances, strict=True)
-    ]
+    if effect:
+        quantile = max(quantile, t_quantile(effect.degrees_of_freedom))
+
+    intervals: list[Interval | None] = [None] * len(estimates)
+    if not untestable:
+        for i, most in enumerate(_highest_possible(total, estimates)):
+            low, high = contingency.interval(estimates[i], centres[i], variances[i], quantile)
+            intervals[i] = low, min(high, most)
     size = total.events_inside + total.others_inside
     error = np.sqrt(variances[WITHIN_COHORTS]) * quantile / Z_95
     return Comparison(
@@ -165,7 +175,7 @@ def lift_ratio(sample: Sample, one: np.ndarray, other: np.ndarray) -> tuple[floa
     signs, totals = np.array([1, -1, -1, 1]), counts.sum(axis=1)
     events, size, other_events, other_size = totals
     ratio = float(events * other_size / (size * other_events))
-    if np.count_nonzero(counts, axis=1).min() < MIN_CLUSTERS:
+    if np.count_nonzero(counts, axis=1).min() < FEWEST:
         return ratio, None
     variance = float(_jackknife(signs @ np.log(totals[:, None] - counts)))
     residuals, weights = sample.events - sample.events.mean(), one / size - other / other_size
@@ -177,15 +187,27 @@ def lift_ratio(sample: Sample, one: np.ndarray, other: np.ndarray) -> tuple[floa
     return ratio, contingency.interval(ratio, ratio, variance, quantile)
 
 
-def _untestable(total: _Sums, fewest_subjects: int, repeated: bool) -> str | None:
+def _highest_possible(total: _Sums, estimates: np.ndarray) -> np.ndarray:
+    """Each ratio, were the risk inside 100% and the risk outside at its own lower limit."""
+    lowest = special.betaincinv(total.events_outside, total.others_outside + 1, 0.025)
+    highest = np.full(len(estimates), np.inf)
+    highest[LIFT] = total.cells.sum() / max(total.events_inside + total.events_outside, 1)
+    if total.events_outside and total.events_inside:
+        highest[RELATIVE_RISK] = 1 / lowest
+        unconfounded = estimates[WITHIN_COHORTS] / estimates[RELATIVE_RISK]
+        highest[WITHIN_COHORTS] = unconfounded / lowest
+    return np.maximum(highest, estimates)
+
+
+def _untestable(total: _Sums, fewest_subjects: int) -> str | None:
     if not total.events_inside + total.others_inside:
         return "no row meets it"
     if not total.weight:
         return "no cohort has rows on both sides of it"
     if not total.null_variance:
         return "the outcome does not vary"
-    if repeated and fewest_subjects < MIN_CLUSTERS:
-        return f"fewer than {MIN_CLUSTERS} subjects are on one side of it"
+    if fewest_subjects < FEWEST:
+        return f"too few to compare: fewer than {FEWEST} subjects are on one side"
     return None
 
 

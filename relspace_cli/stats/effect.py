@@ -20,6 +20,7 @@ class Effect:
     high: float = math.nan
     standard_error: float = math.nan
     degrees_of_freedom: float = math.inf
+    design_effect: float = 1.0  # a ratio's variance, over what it would be with independent rows
     log10_p: float = 0.0  # one-sided, in the direction sought
     untestable: str | None = None  # why there is no estimate and no test
 

@@ -70,7 +70,7 @@ class Design:
         if inside is not None:
             terms = terms.joined(inside.astype(np.int64), np.array([[0.0], [1.0]]))
         self.pattern, self.matrix = terms
-        self.covariate_terms = covariates.matrix.shape[1]
+        self.covariate_terms, self.inside = covariates.matrix.shape[1], inside
         self.strata = np.zeros(len(self.matrix), dtype=np.int64)
         self.strata[self.pattern] = strata
 
@@ -111,18 +111,31 @@ def fit_ratios(baseline: Baseline, design: Design) -> np.ndarray:
     """
     coefficients = np.zeros(design.matrix.shape[1])
     weights = baseline.weights / baseline.weights.mean()
+    if design.inside is not None:
+        coefficients[-1] = _crude_log_ratio(baseline, design.inside)
     prior = np.eye(len(coefficients))[: design.covariate_terms] / 30
     events = np.r_[design.total(weights * baseline.events), np.ones(len(prior))]
     for done in range(_ROUNDS if len(coefficients) else 0):
         expected = design.total(weights * baseline.expected(ratios(design, coefficients)))
         terms = np.vstack([design.centred(expected), prior])
         expected = np.r_[expected, np.exp(prior @ coefficients)]
+        if np.all(((events - expected) @ terms) ** 2 <= _TOLERANCE**2 * (expected @ terms**2)):
+            break
         live = expected > 0
         step = _poisson_step(events[live], terms[live], expected[live], first=not done)
         coefficients = coefficients + step
         if expected @ (terms @ step) ** 2 < _TOLERANCE or abs(coefficients[-1]) > 2 * INFINITE:
             break
     return coefficients
+
+
+def _crude_log_ratio(baseline: Baseline, inside: np.ndarray) -> float:
+    """Observed over expected inside, over the same outside. Often this is the answer already."""
+    observed, expected = (
+        np.bincount(inside, baseline.weights * x, minlength=2)
+        for x in (baseline.events, baseline.expected(np.ones(len(inside))))
+    )
+    return float(np.diff(np.log(observed / expected))[0])
 
 
 def _poisson_step(

@@ -112,6 +112,7 @@ class RatioModel:
             high=high,
             standard_error=math.sqrt(spread.value) if math.isfinite(value) else math.nan,
             degrees_of_freedom=spread.degrees,
+            design_effect=design_effect,
             log10_p=log10_tail(pivot.moved(half_step).z(0), spread.degrees, direction),
         )
 

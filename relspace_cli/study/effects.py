@@ -98,7 +98,7 @@ def _model(
     study: Study, inside: np.ndarray, rows: np.ndarray, beyond: Sequence[np.ndarray]
 ) -> Model:
     if not inside[rows].any():
-        complete = " with every covariate" if study.covariates else ""
+        complete = " with every value" if inside.any() else ""
         raise Untestable(f"no row{complete} meets it")
     terms = Terms.none(int(rows.sum()))
     for column in study.covariates.values():

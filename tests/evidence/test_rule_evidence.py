@@ -8,12 +8,14 @@ from relspace_cli.config.rules import RulesConfig
 from relspace_cli.rules.mining.paper import prepare
 from relspace_cli.rules.sampling import capped
 from relspace_cli.rules.validation.cards import distribution, rule_card
-from relspace_cli.rules.validation.replication import heterogeneity, refit
+from relspace_cli.rules.validation.replication import refit
 from relspace_cli.rules.validation.rivals import find_rivals
 from relspace_cli.rules.validation.stability import Resampling, check_stability
 from relspace_cli.rules.validation.tree import MIN_CHI2, grow_tree
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.stats.comparison import Sample, compare, lift_ratio
+from relspace_cli.stats.heterogeneity import heterogeneity
+from relspace_cli.study.effects import rule_effect
 from relspace_cli.study.rule import Rule
 from tests.evidence.tables import RULE, cohort_table, study_of
 
@@ -128,7 +130,7 @@ def test_heterogeneity_is_found_only_where_effects_differ():
         cohorts = (
             study_of(cohort_table(3 * seed + i, people, effect=x)) for i, x in enumerate(effects)
         )
-        return heterogeneity(compare(x.sample, RULE.rows(x.variables)) for x in cohorts).p
+        return heterogeneity(rule_effect(x, RULE) for x in cohorts).p
 
     assert sum(p_value(seed, (1.5, 1.5, 1.5)) <= 0.05 for seed in range(60)) <= 7
     assert p_value(0, (0, 3, 3), people=300) < 0.01

@@ -9,12 +9,14 @@ from relspace_cli.errors import UserError, config_key, quote, suggestion
 from relspace_cli.results.result import Drawing, Result
 from relspace_cli.results.table import Document
 from relspace_cli.rules.split import Split
-from relspace_cli.rules.validation.document import run_summary, validation_document
+from relspace_cli.rules.validation.contrasts import crude_note
+from relspace_cli.rules.validation.coverage import rule_sets
+from relspace_cli.rules.validation.document import run_summary, set_entry, validation_document
 from relspace_cli.rules.validation.evidence import Dossier, Material, gather_evidence
 from relspace_cli.rules.validation.evidence_document import evidence_document, optimality_document
 from relspace_cli.rules.validation.optimality import Optimality, check_optimality
 from relspace_cli.rules.validation.sources import mined_rules, written_rules
-from relspace_cli.rules.validation.verdicts import TestedRule, validate
+from relspace_cli.rules.validation.verdicts import Method, TestedRule, testing_rows, validate
 from relspace_cli.runtime.console import warn
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.checks import refuse_identifiers, without_identifiers
@@ -22,17 +24,31 @@ from relspace_cli.study.columns import Column
 from relspace_cli.study.rule import Rule
 from relspace_cli.study.split import Part
 from relspace_cli.study.study import Study
+from relspace_cli.tables.cells import TextTable
+from relspace_cli.tables.second_study import second_study
 
 
-def analyse(study: Study, config: Config, runner: Runner, mined: Document | None = None) -> Result:
-    """`mined` is the document of `mine-rules`. Without it, the config's own rules are tested."""
+def analyse(
+    study: Study,
+    config: Config,
+    runner: Runner,
+    mined: Document | None = None,
+    other: TextTable | None = None,
+) -> Result:
+    """`mined` is the document of `mine-rules`. Without it, the config's own rules are tested.
+    `other` is the table of `validate.data`."""
     settings = config.validation
     study = without_identifiers(study)
     split = Split.of(study, config, settings.prespecified)
     material = _material(split, config)
     rules = mined_rules(mined, split) if mined else written_rules(settings.rules, split.study)
     _check_refit(settings.refit, rules, split)
-    tested = validate(rules, split.study, split.parts)
+    method: Method = "prespecified" if settings.prespecified else "held_out"
+    adjusted = material.adjusted
+    second = _second_study(other, config, adjusted, split, rules) if other else None
+    tested = validate(rules, adjusted, split.parts, method, second)
+    tested_on = testing_rows(adjusted, split.parts, method, second)
+    sets = rule_sets(tested, tested_on)
     dossier = gather_evidence(tested, material, config, runner)
     optimality = _other_ranges(split, rules, config, runner)
 
@@ -40,9 +56,10 @@ def analyse(study: Study, config: Config, runner: Runner, mined: Document | None
     learning = split.parts == Part.learning
     cohorts = [name for name, rows in material.table.cohorts.items() if (rows & learning).any()]
     document = {
-        **validation_document(tested),
+        **validation_document(tested, sets, adjusted, tested_on),
+        "second_study": _described(other, second) if other and second else None,
         "summary": run_summary(tested, cohorts, record["parts"], mined),
-        "evidence": evidence_document(dossier),
+        "evidence": evidence_document(dossier) | {"sets": [set_entry(x, tested_on) for x in sets]},
         **optimality_document(optimality),
         **record,
     }
@@ -53,7 +70,7 @@ def _material(split: Split, config: Config) -> Material:
     """A confounder or a filter may be a column that `data.exclude` keeps out of the search."""
     data, settings, study = config.data, config.validation, split.study
     columns = study.variables | ({data.cohort: study.cohort} if data.cohort else {})
-    columns |= {name: study.aside[name] for name in config.covariates}
+    columns |= {name: study.aside[name] for name in config.covariates} | dict(study.covariates)
 
     def column(name: str) -> Column:
         if name not in columns:
@@ -73,6 +90,24 @@ def _material(split: Split, config: Config) -> Material:
             if not np.isin(split.parts[within], [Part.validation, Part.replication]).any():
                 raise UserError("no held-out row passes the filter. Widen it.")
     return Material(study, split.parts, within, confounders)
+
+
+def _second_study(
+    table: TextTable, config: Config, first: Study, split: Split, rules: dict[str, Rule]
+) -> Study:
+    if (split.parts == Part.replication).any():
+        raise UserError(
+            "validate.data and split.learn_cohort both give rows to replicate in. Remove one."
+        )
+    conditions = [condition for rule in rules.values() for condition in rule.conditions]
+    try:
+        return second_study(table, config.data, first, conditions)
+    except UserError as error:
+        raise UserError(f"validate.data: {error}", table.path) from None
+
+
+def _described(table: TextTable, study: Study) -> dict[str, str | int]:
+    return {"name": table.path.name, "rows": len(study), "data_sha256": study.sha256()}
 
 
 def _check_refit(name: str | None, rules: dict[str, Rule], split: Split) -> None:
@@ -105,6 +140,8 @@ def _other_ranges(
     split: Split, rules: dict[str, Rule], config: Config, runner: Runner
 ) -> dict[str, Optimality]:
     """Ranges are compared on the learning rows, so that the held-out ones choose nothing."""
+    if crude_note(split.study):  # they are ranked by lift
+        return {}
     study = split.part(Part.validation if config.validation.prespecified else Part.learning)
     checked = {
         name: check_optimality(rules[name], study.variables, study.events, config.seed, runner)

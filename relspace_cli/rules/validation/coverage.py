@@ -3,11 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from relspace_cli.rules.validation.verdicts import TestedRule
-from relspace_cli.stats.comparison import Comparison, compare
-from relspace_cli.study.study import Study
+from relspace_cli.rules.validation.contrasts import Membership
+from relspace_cli.rules.validation.verdicts import Rows, TestedRule, Verdict, judge
 
 
 @dataclass(frozen=True)
@@ -15,23 +12,28 @@ class RuleSet:
     set: str  # "validated" or "tested"
     part: str
     rules: list[str]
-    coverage: float
     chosen_here: bool  # these rows decided which rules are in the set, which flatters it
-    comparison: Comparison
+    verdict: Verdict
 
 
-@np.errstate(invalid="ignore")
-def rule_sets(tested: Sequence[TestedRule], parts: Mapping[str, Study]) -> list[RuleSet]:
+def rule_sets(tested: Sequence[TestedRule], tested_on: Mapping[str, Rows]) -> list[RuleSet]:
+    """The first is the one to report: the validated rules if there are any, in validation."""
     sets = {"validated": [rule for rule in tested if rule.validated], "tested": tested}
-    results = []
-    for part, rows in parts.items():
-        for name, members in sets.items():
-            if members:
-                inside = np.any([x.rule.rows(rows.variables) for x in members], axis=0)
-                coverage = rows.events[inside].sum() / rows.events.sum()
-                chosen = part == "validation" and len(members) < len(tested)
-                ids = [rule.id for rule in members]
-                results.append(
-                    RuleSet(name, part, ids, coverage, chosen, compare(rows.sample, inside))
-                )
-    return results
+    return [
+        RuleSet(
+            set=name,
+            part=part,
+            rules=[rule.id for rule in members],
+            chosen_here=part == "validation" and len(members) < len(tested),
+            verdict=_verdict(members, part, rows),
+        )
+        for part, rows in tested_on.items()
+        for name, members in sets.items()
+        if members
+    ]
+
+
+def _verdict(members: Sequence[TestedRule], part: str, rows: Rows) -> Verdict:
+    if len(members) == 1:
+        return getattr(members[0], part)
+    return judge(rows, Membership.of(rows.study, *(x.rule for x in members)))

@@ -1,7 +1,7 @@
 """All the evidence about rules that have been tested. None of it changes a verdict."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,13 +11,13 @@ from relspace_cli.errors import UserError
 from relspace_cli.rules.mining.paper import prepare
 from relspace_cli.rules.sampling import capped
 from relspace_cli.rules.validation.cards import Card, Distribution, distribution, rule_card
-from relspace_cli.rules.validation.coverage import RuleSet, rule_sets
 from relspace_cli.rules.validation.regression import Adjustment, Regression, adjust, regress
-from relspace_cli.rules.validation.replication import Heterogeneity, Refit, heterogeneity, refit
+from relspace_cli.rules.validation.replication import Refit, refit
 from relspace_cli.rules.validation.rivals import Rivals, find_rivals
 from relspace_cli.rules.validation.stability import Resampling, Stability, check_stability
-from relspace_cli.rules.validation.verdicts import TestedRule, validate
+from relspace_cli.rules.validation.verdicts import Method, TestedRule, validate
 from relspace_cli.runtime.tasks import Runner
+from relspace_cli.stats.heterogeneity import Heterogeneity
 from relspace_cli.study.columns import Column
 from relspace_cli.study.rule import Rule
 from relspace_cli.study.split import Part
@@ -32,6 +32,13 @@ class Material:
     parts: np.ndarray
     within: np.ndarray | None
     confounders: Sequence[Column]
+
+    @cached_property
+    def adjusted(self) -> Study:
+        """With the confounders among its covariates. Effects stay within cohorts as it is."""
+        table = self.table
+        added = {x.name: x for x in self.confounders if x is not table.cohort}
+        return replace(table, covariates=dict(sorted({**table.covariates, **added}.items())))
 
     @cached_property
     def unseen(self) -> dict[str, Study]:
@@ -66,7 +73,6 @@ class Dossier:
     part: str | None = None  # the rows that cards, models and rivals are scored on
     detailed: list[str] = field(default_factory=list)
     rules: dict[str, RuleEvidence] = field(default_factory=dict)
-    sets: list[RuleSet] = field(default_factory=list)
     rivals: Rivals | None = None
     stability: Stability | None = None
     notes: list[str] = field(default_factory=list)  # what was skipped or capped, and why
@@ -81,14 +87,14 @@ def gather_evidence(
     rules = {x.id: x.rule for x in tested}
     dossier.part, held_out = next(iter(material.unseen.items()))
     dossier.detailed = list(rules)[: settings.detailed]
-    dossier.sets = rule_sets(tested, material.unseen)
     bearing = material.parts == Part[dossier.part]
     places = _places(rules, material, bearing, settings.refit)
     confounders = [column.take(bearing) for column in material.confounders]
     filtered: Sequence[TestedRule | None] = [None] * len(tested)
     if material.within is not None:
+        method: Method = "prespecified" if settings.prespecified else "held_out"
         parts = np.where(material.within, material.parts, Part.unused)
-        filtered = validate(rules, material.table, parts)
+        filtered = validate(rules, material.adjusted, parts, method)
     for plain, within in zip(tested, filtered, strict=True):
         rule, modelled = plain.rule, settings.regression and plain.id in dossier.detailed
         dossier.rules[plain.id] = RuleEvidence(
@@ -96,19 +102,15 @@ def gather_evidence(
             distributions=[
                 distribution(x, held_out.variables[x.variable]) for x in rule.conditions
             ],
-            heterogeneity=_heterogeneity(plain),
+            heterogeneity=plain.heterogeneity,
             within=within,
-            within_heterogeneity=_heterogeneity(within) if within else None,
+            within_heterogeneity=within.heterogeneity if within else None,
             regression=regress(rule, held_out) if modelled else None,
             adjustment=adjust(rule, held_out, confounders) if confounders else None,
         )
     if dossier.detailed and (settings.rivals or settings.resamples):
         _search_again(dossier, {x: rules[x] for x in dossier.detailed}, material, config, runner)
     return dossier
-
-
-def _heterogeneity(tested: TestedRule) -> Heterogeneity:
-    return heterogeneity(verdict.comparison for verdict in tested.cohorts.values())
 
 
 def _places(

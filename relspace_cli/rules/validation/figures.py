@@ -32,6 +32,8 @@ def evidence_figures(dossier: Dossier, tested: Sequence[TestedRule]) -> dict[str
     figures: dict[str, Drawing] = {}
     for rule in tested[: len(dossier.detailed)]:
         evidence = dossier.rules[rule.id]
+        if not getattr(rule, str(dossier.part)).comparison:
+            continue
         figures[f"rule-card-{rule.id}"] = partial(rule_card, rule, evidence, str(dossier.part))
         if len(rule.cohorts) > 1 or evidence.within:
             figures[f"forest-{rule.id}"] = partial(forest, rule, evidence)
@@ -129,8 +131,7 @@ def forest(tested: TestedRule, evidence: RuleEvidence) -> Picture:
         axes = figure.subplots()
         labels = []
         for y, (_, pooled, verdict) in enumerate(lines):
-            found = verdict.comparison
-            risk, interval = found.within_cohort_risk, found.within_cohort_risk_ci
+            risk, interval = verdict.effect.estimate, verdict.effect.ci
             labels.append(ratio_text(risk, interval) if interval else "not evaluable")
             if interval:  # an end at 0 or infinity is drawn at the edge
                 colour = COLOURS[pooled]
@@ -162,7 +163,7 @@ def _plain_log_ticks(axes: Axes) -> None:
 
 def _forest_lines(tested: TestedRule, suffix: str) -> list[tuple[str, bool, Verdict]]:
     """Each label, whether it pools cohorts, and its test. Only the largest cohorts are drawn."""
-    largest = sorted(tested.cohorts, key=lambda name: -tested.cohorts[name].comparison.rows)
+    largest = sorted(tested.cohorts, key=lambda name: -tested.cohorts[name].effect.rows)
     shown = sorted(largest[:MOST_COHORTS])
     lines = [(_fitted(name, 30) + suffix, False, tested.cohorts[name]) for name in shown]
     for part in ("validation", "replication"):

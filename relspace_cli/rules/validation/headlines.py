@@ -3,10 +3,17 @@
 from collections.abc import Iterator
 
 from relspace_cli.render.blocks import Badge, Block, Caution, Finding, Illustration
-from relspace_cli.render.numbers import counted, p_clause, ratio_text
+from relspace_cli.render.numbers import counted, p_clause
 from relspace_cli.results.table import Document, Record
 from relspace_cli.results.wording import condition_of
 from relspace_cli.rules.validation.tables import PARTS
+from relspace_cli.rules.validation.wording import (
+    adjustment_text,
+    contrast_text,
+    effect_text,
+    set_text,
+    site_text,
+)
 
 MOST_QUOTED = 5
 FEW_SUBJECTS = 5
@@ -16,10 +23,11 @@ _VERBS = {"validation": "validated", "replication": "replicated"}
 def findings(validation: Document) -> Iterator[Block]:
     passed = _passed(validation)
     for rule in passed[:MOST_QUOTED]:
-        sentence = next(_sentences(rule, validation))
-        yield Finding(rule["id"], rule["text"], _badges(rule), [sentence])
+        yield Finding(rule["id"], rule["text"], _badges(rule), [*_sentences(rule, validation)])
     if len(passed) > MOST_QUOTED:
         yield f"The rule cards have {len(passed) - MOST_QUOTED} more."
+    if together := set_text(validation):
+        yield f"{together}."
 
 
 def cautions(validation: Document) -> Iterator[str]:
@@ -62,15 +70,10 @@ def _badges(rule: Record) -> list[Badge]:
 
 def _sentences(rule: Record, validation: Document) -> Iterator[str]:
     for part in PARTS:
-        test, counts = rule[part], validation["parts"][part]
-        if test and test["untestable"]:
-            yield _effect(test)
-        elif test:
-            yield (
-                f"Of the {counted(test['size'], f'{part} row')} that meet it, "
-                f"{test['purity']:.1%} had the event, against "
-                f"{counts['events'] / counts['rows']:.1%} of all {part} rows. {_effect(test)}"
-            )
+        if test := rule[part]:
+            where = "In replication: " if part == "replication" else ""
+            how = adjustment_text(test, validation)
+            yield f"{where}{contrast_text(test, validation)}. {_effect(test, how)}"
 
 
 def _condition(entry: Record) -> Finding:
@@ -78,16 +81,19 @@ def _condition(entry: Record) -> Finding:
     return Finding("", str(condition_of(entry)), [badge], [_effect(entry["test"])])
 
 
-def _effect(test: Record) -> str:
+def _effect(test: Record, how: str = "") -> str:
+    text = effect_text(test).capitalize()
     if test["untestable"]:
-        return f"There is no test: {test['untestable']}."
-    effect = ratio_text(test["within_cohort_risk"], test["within_cohort_risk_ci"])
-    return f"Risk ratio {effect}, {p_clause(test['p_adjusted'])}."
+        return f"{text}."
+    return f"{f'{text} {how}'.rstrip()}, Holm-corrected {p_clause(test['p_adjusted'])}."
 
 
 def _cautions(rule: Record, validation: Document) -> Iterator[str]:
+    if sites := site_text(rule):
+        yield sites
     if doubtful := [str(condition_of(x)) for x in rule["conditions"] if not x["supported"]]:
         yield f"Not supported in {rule['id']}, so not to be interpreted: {'; '.join(doubtful)}."
-    few = validation["evidence"]["rules"][rule["id"]]["places"][0]["card"]["subjects_with_half"]
+    evidence = validation["evidence"]["rules"].get(rule["id"])
+    few = evidence["places"][0]["card"]["subjects_with_half"] if evidence else 0
     if 0 < few < FEW_SUBJECTS:
         yield f"Half of the held-out events of {rule['id']} come from {counted(few, 'subject')}."

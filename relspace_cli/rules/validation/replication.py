@@ -1,26 +1,18 @@
-"""A rule from cohort to cohort: whether its effect differs, and what range would suit each."""
+"""The range of one of a rule's variables that would suit each cohort."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from relspace_cli.rules.bins import Bins, Span, all_runs, run_totals
 from relspace_cli.rules.search.objective import z_score
-from relspace_cli.stats.comparison import Comparison, compare
+from relspace_cli.rules.validation.contrasts import crude_note
+from relspace_cli.stats.comparison import compare
+from relspace_cli.study.lift import lift
 from relspace_cli.study.rule import Rule
 from relspace_cli.study.study import Study
 
 REFIT_BINS = 500
-
-
-@dataclass(frozen=True)
-class Heterogeneity:
-    cohorts: int  # in which the rule could be tested
-    q: float | None = None  # None with fewer than two
-    p: float | None = None
-    i_squared: float | None = None
 
 
 @dataclass(frozen=True)
@@ -38,20 +30,11 @@ class Refit:
     exploratory: bool = True
 
 
-def heterogeneity(comparisons: Iterable[Comparison]) -> Heterogeneity:
-    """Cochran's Q on the cohorts' log relative risks, with errors that allow for subjects."""
-    usable = [x for x in comparisons if x.log_risk_error > 0]
-    if len(usable) < 2:
-        return Heterogeneity(len(usable))
-    logs, errors = np.array([(x.log_risk, x.log_risk_error) for x in usable]).T
-    q = float((((logs - np.average(logs, weights=errors**-2)) / errors) ** 2).sum())
-    free = len(usable) - 1
-    return Heterogeneity(len(usable), q, special.chdtrc(free, q), 1 - free / max(q, free))
-
-
 def refit(rule: Rule, variable: str, rows: Study) -> Refit | None:
     """The range of one variable with the highest z, at no loss of size, the other conditions
     being fixed. None if the rule does not use the variable, or these rows cannot say."""
+    if crude_note(rows):
+        return None
     others = np.array([condition.variable != variable for condition in rule.conditions])
     met = rule.met(rows.variables)
     rest, original = met[others].all(axis=0), met.all(axis=0)
@@ -76,5 +59,5 @@ def refit(rule: Rule, variable: str, rows: Study) -> Refit | None:
         lift=found.lift,
         odds_ratio=found.odds_ratio,
         original_size=int(original.sum()),
-        original_lift=rows.events[original].mean() / prevalence,
+        original_lift=lift(rows, original),
     )

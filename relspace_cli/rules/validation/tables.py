@@ -1,11 +1,12 @@
 """The tables of the verdicts on rules and their conditions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from relspace_cli.results.table import (
     Document,
     Record,
     Table,
+    TableColumn,
     count,
     flag,
     number,
@@ -14,9 +15,21 @@ from relspace_cli.results.table import (
     ratio,
     share,
     text,
+    with_interval,
 )
 from relspace_cli.results.wording import condition_of
-from relspace_cli.rules.columns import COMPARISON, CONDITION, FULL_TEST, ID, PART, RULE, TEST
+from relspace_cli.rules.columns import (
+    COMPARISON,
+    CONDITION,
+    EFFECT,
+    FULL_TEST,
+    ID,
+    PART,
+    RULE,
+    SIZE,
+    TEST,
+    UNKNOWN,
+)
 
 PARTS = ("validation", "replication")
 FILTERED = {"filtered": flag("Only the rows that pass `validate.within` were used.")}
@@ -26,12 +39,90 @@ def comparison_record(comparison: Record) -> Record:
     return {**comparison, **prefixed("vs_population", comparison["vs_population"] or {})}
 
 
+def verdict_record(test: Record) -> Record:
+    effect = test["effect"]
+    return {
+        **comparison_record(test),
+        "measure": effect["measure"],
+        "effect": effect["estimate"],
+        "effect_ci": effect["ci"],
+        "effect_rows": effect["rows"],
+    }
+
+
+def _findings(validation: Document) -> Iterator[Record]:
+    name = validation["outcome"]["level_name"]
+    found = [
+        (rule, rule["validation"] or rule["replication"], rule["validated"], rule["replicated"])
+        for rule in validation["rules"]
+    ]
+    if together := validation["together"]:
+        about = {"id": "set", "text": " or ".join(together["rules"])}
+        found.append((about, together, None, None))
+    for about, test, validated, replicated in found:
+        if test:
+            crude = test["crude_effect"] or {}
+            yield {
+                **verdict_record(test),
+                "id": about["id"],
+                "text": about["text"],
+                name: test["inside"]["level"],
+                f"{name}_ci": test["inside"]["ci"],
+                f"{name}_outside": test["outside"]["level"],
+                "crude_effect": crude.get("estimate"),
+                "crude_effect_ci": crude.get("ci"),
+                "validated": validated,
+                "replicated": replicated,
+            }
+
+
+def _levels(
+    name: str, column: Callable[[str, str], TableColumn], what: str
+) -> dict[str, TableColumn]:
+    return {
+        **with_interval(name, column(f"{what} inside, weighted if there are weights.", "")),
+        f"{name}_outside": column("The same in the rows known to be outside.", f"{name} outside"),
+    }
+
+
+FINDINGS = Table(
+    "findings.csv",
+    "The table for a manuscript: each tested rule, and then the `set` of rows that meet any "
+    "validated rule (any tested rule, if none was validated).",
+    {
+        **RULE,
+        **SIZE,
+        **_levels("risk", share, "For a yes/no outcome that is not matched, the risk"),
+        **_levels("rate", number, "For counts and survival, the events per unit of `data.time`"),
+        **_levels("mean", number, "For a measurement, the mean"),
+        **EFFECT,
+        **with_interval(
+            "crude_effect", ratio("The same measure, with no regard to cohorts or covariates.")
+        ),
+        "p_adjusted": TEST["p_adjusted"],
+        "flagged": share("The share of all rows that are inside."),
+        "sensitivity": share("The share of all events, or cases, that are inside."),
+        "specificity": share(
+            "The share of the rows without the event that are not inside. For counts and survival, "
+            "the share of the time at risk."
+        ),
+        **UNKNOWN,
+        "method": text("How it was tested: `held_out`, `resampling` or `prespecified`."),
+        "validated": flag("It passed in validation."),
+        "replicated": flag("It passed in the replication cohorts, or in `validate.data`."),
+        "untestable": TEST["untestable"],
+    },
+    _findings,
+    always=True,
+)
+
+
 def _rules(validation: Document) -> Iterator[Record]:
     for rule in validation["rules"]:
         whole = all(condition["supported"] for condition in rule["conditions"])
         for part in PARTS:
             if rule[part]:
-                yield {**rule, "part": part, "all_supported": whole, **rule[part]}
+                yield {**rule, "part": part, "all_supported": whole, **verdict_record(rule[part])}
 
 
 RULES = Table(
@@ -48,7 +139,7 @@ CONDITIONS = Table(
     "condition that passes is supported.",
     ID | CONDITION | TEST,
     lambda validation: (
-        {"id": rule["id"], "condition": str(condition_of(entry)), **entry["test"]}
+        {"id": rule["id"], "condition": str(condition_of(entry)), **verdict_record(entry["test"])}
         for rule in validation["rules"]
         for entry in rule["conditions"]
         if entry["test"]
@@ -61,7 +152,7 @@ COHORTS = Table(
     "Each rule on the unseen rows of each cohort.",
     ID | {"cohort": text("The cohort.")} | TEST,
     lambda validation: (
-        {"id": rule["id"], "cohort": name, **test}
+        {"id": rule["id"], "cohort": name, **verdict_record(test)}
         for rule in validation["rules"]
         for name, test in rule["cohorts"].items()
     ),
@@ -74,9 +165,9 @@ def _within(validation: Document) -> Iterator[Record]:
         if within := evidence["within"]:
             for part in PARTS:
                 if within[part]:
-                    yield {"id": name, "part": part, **comparison_record(within[part])}
+                    yield {"id": name, "part": part, **verdict_record(within[part])}
             for cohort, test in within["cohorts"].items():
-                yield {"id": name, "cohort": cohort, **comparison_record(test)}
+                yield {"id": name, "cohort": cohort, **verdict_record(test)}
 
 
 WITHIN = Table(
@@ -96,14 +187,15 @@ def _heterogeneity(validation: Document) -> Iterator[Record]:
 
 HETEROGENEITY = Table(
     "heterogeneity.csv",
-    "Whether a rule's risk ratio differs between cohorts.",
+    "Whether a rule's effect differs between cohorts.",
     {
         **ID,
         **FILTERED,
         "cohorts": number("The cohorts in which the rule could be tested."),
-        "q": number("Cochran's Q on the log risk ratios.", "Q"),
+        "q": number("Cochran's Q on the effects, or on their logarithms if they are ratios.", "Q"),
         "p": p_value("The p of `q`. A small one means that the cohorts differ."),
         "i_squared": share("I²: the share of their variation that is beyond chance.", "I²"),
+        "differs": flag("`p` is at most 0.05 after Holm's correction for the number of rules."),
     },
     _heterogeneity,
 )
@@ -118,11 +210,9 @@ SETS = Table(
         "coverage": share("The share of the events that the set holds."),
         "chosen_here": flag("These rows decided which rules are in the set, which flatters it."),
         **COMPARISON,
+        **EFFECT,
     },
-    lambda validation: (
-        {**found, **comparison_record(found["comparison"])}
-        for found in validation["evidence"]["sets"]
-    ),
+    lambda validation: map(verdict_record, validation["evidence"]["sets"]),
 )
 
 RUN_SUMMARY = Table(
@@ -148,4 +238,4 @@ RUN_SUMMARY = Table(
     lambda validation: [validation["summary"]],
 )
 
-TABLES = (RULES, CONDITIONS, COHORTS, WITHIN, HETEROGENEITY, SETS, RUN_SUMMARY)
+TABLES = (FINDINGS, RULES, CONDITIONS, COHORTS, WITHIN, HETEROGENEITY, SETS, RUN_SUMMARY)

@@ -1,32 +1,68 @@
 """Testing rules, and each of their conditions, on rows that had no part in choosing them."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
+from relspace_cli.rules.validation.contrasts import Contrast, Membership, contrast
 from relspace_cli.stats import ALPHA
-from relspace_cli.stats.comparison import Comparison, Sample, compare
+from relspace_cli.stats.comparison import Comparison
+from relspace_cli.stats.contingency import Interval
+from relspace_cli.stats.effect import Direction, Effect
+from relspace_cli.stats.groups import Group
+from relspace_cli.stats.heterogeneity import Heterogeneity, heterogeneity, pooled_limits
 from relspace_cli.stats.tails import holm
-from relspace_cli.study.rule import Rule, Variables
+from relspace_cli.study.rule import Rule
 from relspace_cli.study.split import Part
 from relspace_cli.study.study import Study
+
+Method = Literal["held_out", "resampling", "prespecified"]
+Reading = Literal["confirmed", "inconclusive", "contradicted", "not_evaluable"]
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """A comparison, with its p-value adjusted for the others of its family."""
+    """An effect, with its p-value corrected for the others of its family."""
 
-    comparison: Comparison
+    method: Method
+    direction: Direction
+    effect: Effect
+    crude: Contrast
     log10_p_adjusted: float
-    unknown: int = 0  # rows that missing values keep out of the rule
+    falls_short: bool = False  # its whole interval is weaker than that of the effect elsewhere
+
+    @property
+    def inside(self) -> Group:
+        return self.crude.inside
+
+    @property
+    def outside(self) -> Group:
+        return self.crude.outside
+
+    @property
+    def comparison(self) -> Comparison | None:
+        return self.crude.comparison
 
     @property
     def status(self) -> Literal["passed", "failed", "not_evaluable"]:
-        if self.comparison.untestable:
+        if self.effect.untestable:
             return "not_evaluable"
         return "passed" if 10**self.log10_p_adjusted <= ALPHA else "failed"
+
+    @property
+    def reading(self) -> Reading:
+        """A failure is inconclusive unless the interval rules the effect out."""
+        if self.status != "failed":
+            return "confirmed" if self.status == "passed" else "not_evaluable"
+        ruled_out = self.falls_short or self.is_weaker_than((0.0, 0.0))
+        return "contradicted" if ruled_out else "inconclusive"
+
+    def is_weaker_than(self, limits: Interval) -> bool:
+        low, high = limits
+        return self.effect.high < low if self.direction == "high" else self.effect.low > high
 
 
 @dataclass(frozen=True)
@@ -37,6 +73,7 @@ class TestedRule:
     replication: Verdict | None
     conditions: list[Verdict | None]
     cohorts: dict[str, Verdict]
+    heterogeneity: Heterogeneity
 
     @property
     def validated(self) -> bool | None:
@@ -53,61 +90,127 @@ class TestedRule:
         return [verdict.status == "passed" if verdict else None for verdict in self.conditions]
 
 
-def validate(rules: Mapping[str, Rule], study: Study, parts: np.ndarray) -> list[TestedRule]:
-    """Each family of tests is adjusted by Holm's method: the rules on the validation rows, on
-    the replication rows and in each cohort, and all conditions of all rules together."""
-    sample = study.sample
-    masks = [(rule.rows(study.variables), rule.unknown(study.variables)) for rule in rules.values()]
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Rows to test on, and how they stand to the choice of the rules."""
 
-    def family(rows: np.ndarray) -> list[Verdict]:
-        chosen = sample.take(rows)
-        comparisons = [compare(chosen, inside[rows]) for inside, _ in masks]
-        return _adjust(comparisons, [int(unknown[rows].sum()) for _, unknown in masks])
+    study: Study
+    method: Method
 
-    held_out, replication = parts == Part.validation, parts == Part.replication
-    validations = family(held_out) if held_out.any() else None
-    replications = family(replication) if replication.any() else None
-    unseen = held_out | replication
-    cohorts = {
-        study.cohort.levels[code]: family(unseen & (sample.cohorts == code))
-        for code in np.unique(sample.cohorts[unseen])
-    }
-    rows = held_out if held_out.any() else replication
-    supports = iter(_supports(list(rules.values()), study.variables, sample, rows))
-    return [
-        TestedRule(
-            id=name,
-            rule=rule,
-            validation=validations[i] if validations else None,
-            replication=replications[i] if replications else None,
-            conditions=[next(supports, None) for _ in rule.conditions],
-            cohorts={cohort: verdicts[i] for cohort, verdicts in cohorts.items()},
+
+def testing_rows(
+    study: Study, parts: np.ndarray, method: Method, second: Study | None = None
+) -> dict[str, Rows]:
+    """Those for validation, then those for replication, where there are any."""
+    rows = {}
+    validation = parts == (Part.learning if method == "resampling" else Part.validation)
+    if validation.any():
+        rows["validation"] = Rows(study.take(validation), method)
+    if second is not None:
+        rows["replication"] = Rows(
+            second, "prespecified" if method == "prespecified" else "held_out"
         )
-        for i, (name, rule) in enumerate(rules.items())
+    elif (parts == Part.replication).any():
+        rows["replication"] = Rows(study.take(parts == Part.replication), "held_out")
+    return rows
+
+
+def validate(
+    rules: Mapping[str, Rule],
+    study: Study,
+    parts: np.ndarray,
+    method: Method = "held_out",
+    second: Study | None = None,
+) -> list[TestedRule]:
+    """`second` is another study, to replicate in.
+
+    Holm's method corrects each family of tests: the rules in validation, the rules in replication,
+    and all conditions of all rules together. The test in one cohort only describes that cohort.
+    Under `resampling` the figures are those of the learning rows, and still hold the optimism.
+    """
+    tested_on = testing_rows(study, parts, method, second)
+    overall = {
+        part: _corrected([judge(rows, Membership.of(rows.study, rule)) for rule in rules.values()])
+        for part, rows in tested_on.items()
+    }
+    supports: list[Verdict] = []
+    if first := next(iter(tested_on.values()), None):
+        supports = _corrected([x for rule in rules.values() for x in _supports(rule, first)])
+    conditions = iter(supports)
+    cohorts = _cohort_rows(tested_on)
+    tested = []
+    for i, (name, rule) in enumerate(rules.items()):
+        verdicts = {part: family[i] for part, family in overall.items()}
+        by_cohort = {
+            cohort: judge(rows, Membership.of(rows.study, rule), brief=True)
+            for cohort, rows in cohorts.items()
+        }
+        tested.append(
+            TestedRule(
+                id=name,
+                rule=rule,
+                validation=verdicts.get("validation"),
+                replication=verdicts.get("replication"),
+                conditions=[next(conditions, None) for _ in rule.conditions],
+                cohorts=by_cohort,
+                heterogeneity=heterogeneity(x.effect for x in by_cohort.values()),
+            )
+        )
+    differences = holm(np.log10([max(_or_one(x.heterogeneity.p), 1e-300) for x in tested]))
+    return [
+        _across_cohorts(rule, differs=bool(10**log10_p <= ALPHA))
+        for rule, log10_p in zip(tested, differences, strict=True)
     ]
 
 
-def _supports(
-    rules: Sequence[Rule], variables: Variables, sample: Sample, among: np.ndarray
-) -> list[Verdict]:
-    """Each rule against the rows that fail one condition alone.
-
-    Rows that lack the value are left out. Otherwise a bound could pass merely because the
-    variable was measured in sicker people.
-    """
-    if not among.any():
-        return []
-    comparisons, unknown = [], []
-    for rule in rules:
-        met, undecided = rule.met(variables), rule.undecided(variables)
-        for i in range(len(met)):
-            rest = among & np.delete(met, i, axis=0).all(axis=0)
-            rows = rest & ~undecided[i]
-            comparisons.append(compare(sample.take(rows), met[i][rows]))
-            unknown.append(int((rest & undecided[i]).sum()))
-    return _adjust(comparisons, unknown)
+def judge(rows: Rows, membership: Membership, brief: bool = False) -> Verdict:
+    """One test on its own. A `brief` one has no crude effect."""
+    effect, crude = contrast(rows.study, membership, brief)
+    return Verdict(rows.method, rows.study.outcome.direction, effect, crude, effect.log10_p)
 
 
-def _adjust(comparisons: Sequence[Comparison], unknown: Sequence[int]) -> list[Verdict]:
-    adjusted = holm(np.array([comparison.log10_p for comparison in comparisons]))
-    return list(map(Verdict, comparisons, adjusted.tolist(), unknown))
+def _supports(rule: Rule, rows: Rows) -> list[Verdict]:
+    """The rule against the rows that fail one condition alone, for each condition."""
+    met, undecided = rule.met(rows.study.variables), rule.undecided(rows.study.variables)
+    verdicts = []
+    for i in range(len(met)):
+        rest = np.logical_and.reduce(np.delete(met, i, axis=0))
+        membership = Membership(met[i][rest], undecided[i][rest], ~undecided[i][rest])
+        verdicts.append(judge(Rows(rows.study.take(rest), rows.method), membership, brief=True))
+    return verdicts
+
+
+def _cohort_rows(tested_on: Mapping[str, Rows]) -> dict[str, Rows]:
+    return {
+        name: Rows(rows.study.take(members), rows.method)
+        for rows in tested_on.values()
+        for name, members in rows.study.cohorts.items()
+    }
+
+
+def _corrected(verdicts: Sequence[Verdict]) -> list[Verdict]:
+    corrected = holm(np.array([verdict.effect.log10_p for verdict in verdicts]))
+    return [
+        replace(x, log10_p_adjusted=p) for x, p in zip(verdicts, corrected.tolist(), strict=True)
+    ]
+
+
+def _across_cohorts(tested: TestedRule, differs: bool) -> TestedRule:
+    """Set each cohort against the others, if they differ, and replication against validation."""
+    cohorts, replication = dict(tested.cohorts), tested.replication
+    if differs:
+        for name, verdict in tested.cohorts.items():
+            others = (x.effect for other, x in tested.cohorts.items() if other != name)
+            cohorts[name] = _against(verdict, pooled_limits(others))
+    if replication and tested.validation:
+        replication = _against(replication, pooled_limits([tested.validation.effect]))
+    spread = replace(tested.heterogeneity, differs=differs)
+    return replace(tested, cohorts=cohorts, replication=replication, heterogeneity=spread)
+
+
+def _against(verdict: Verdict, elsewhere: Interval) -> Verdict:
+    return replace(verdict, falls_short=verdict.is_weaker_than(elsewhere))
+
+
+def _or_one(p: float | None) -> float:
+    return 1.0 if p is None or math.isnan(p) else p

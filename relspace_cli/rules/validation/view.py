@@ -1,21 +1,41 @@
 """How the result of `validate-rules` is presented."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from relspace_cli.render.blocks import Block, Section
 from relspace_cli.results.result import Summary, View
-from relspace_cli.results.table import Document
+from relspace_cli.results.table import Document, Table
 from relspace_cli.rules.split_view import flow, split_methods
 from relspace_cli.rules.validation import evidence_tables, evidence_view, headlines, tables
 from relspace_cli.rules.validation.methods import verdict_methods
+from relspace_cli.rules.validation.upgrade import upgrade
 
-_TEST = "status p_adjusted within_cohort_risk lift size positives purity subjects"
+_TEST = "size positives effect p_adjusted reading"
+_CRUDE = "rows purity lift relative_risk odds_ratio within_cohort_risk"
+MOST_PRINTED = 12  # rows of a table in the terminal
 
 
 def summary(validation: Document) -> Summary:
+    """The rules and their effects come first, then any that did not pass, then the conditions."""
+    quoted = {rule["id"] for rule in validation["rules"] if rule["validated"] or rule["replicated"]}
     more = [
-        tables.RULES.show(validation, "id part size within_cohort_risk p_adjusted status"),
-        tables.CONDITIONS.show(validation, "id condition within_cohort_risk status"),
+        _show(
+            tables.FINDINGS,
+            validation,
+            "id text effect p_adjusted untestable",
+            "Rules that did not pass",
+            keep=lambda row: row["id"] not in {*quoted, "set"},
+            most=MOST_PRINTED,
+        ),
+        _show(
+            tables.CONDITIONS,
+            validation,
+            "id condition effect reading",
+            "Each condition, against the rows that fail it alone",
+            keep=lambda row: row["id"] in quoted,
+            most=2 * MOST_PRINTED,
+        ),
         *evidence_view.remarks(validation),
     ]
     findings, cautions = headlines.findings(validation), headlines.cautions(validation)
@@ -29,23 +49,37 @@ def details(validation: Document) -> Iterator[Block]:
 
 
 def _tests(validation: Document) -> Iterator[Block]:
-    yield tables.RULES.show(validation, f"id part {_TEST} all_supported", "Tests of the rules")
-    yield tables.CONDITIONS.show(
-        validation,
-        "id condition status p_adjusted within_cohort_risk rows unknown untestable",
-        "Tests of the conditions",
-    )
-    yield tables.COHORTS.show(validation, f"id cohort {_TEST} untestable", "By cohort")
+    rules, conditions = tables.RULES, "id condition effect p_adjusted reading effect_rows unknown"
+    yield _show(rules, validation, f"id part {_TEST} effect_rows unknown untestable", "The rules")
+    yield _show(tables.CONDITIONS, validation, f"{conditions} untestable", "The conditions")
+    by_cohort = "id cohort size positives effect log10_p reading untestable"
+    if any(len(rule["cohorts"]) > 1 for rule in validation["rules"]):
+        yield _show(tables.COHORTS, validation, by_cohort, "By cohort")
     yield tables.HETEROGENEITY.show(validation, title="Between cohorts")
-    yield tables.WITHIN.show(validation, f"id part cohort {_TEST}", "Within the filter")
-    yield tables.SETS.show(
-        validation, "set part rules chosen_here size coverage lift", "The rules together"
+    yield _show(tables.WITHIN, validation, f"id part cohort {_TEST}", "Within the filter")
+    together = "set part rules chosen_here size coverage effect"
+    yield _show(tables.SETS, validation, together, "The rules together")
+    if note := validation["outcome"].get("crude_note"):
+        yield f"There are no figures of a 2 × 2 table, such as χ², because {note}."
+    else:
+        yield rules.show(validation, f"id part {_CRUDE}", "Crude figures")
+
+
+def _show(table: Table, validation: Document, columns: str, title: str, **settings: Any) -> Block:
+    """With the effect headed by its own name."""
+    return table.show(
+        validation,
+        columns,
+        title,
+        headings={"effect": validation["outcome"]["measure"]},
+        names={"reading": lambda reading: reading.replace("_", " ")},
+        **settings,
     )
 
 
 def methods(validation: Document) -> Iterator[str]:
     yield from split_methods(validation)
-    if validation["evidence"]["part"]:
+    if validation["rules"] and validation["method"]:
         yield from verdict_methods(validation)
         yield from evidence_view.methods(validation)
 
@@ -63,7 +97,12 @@ VIEW = View(
         **evidence_view.FIGURES,
     },
     files={
-        "validation.json": "The `verdict`, and each rule's tests under `rules`. The other tables "
-        "are under `summary`, `evidence` and `optimality`. An interval is a pair named `_ci`."
+        "validation.json": "The `verdict`, each rule's tests under `rules`, and the set's under "
+        "`together`. A test has its `effect`, and the groups `inside` and `outside`, whose `level` "
+        "is a risk, rate or mean. A rule of a survival outcome has Kaplan-Meier `curves`. "
+        "`outcome.crude_note` says why crude figures are null, if they are. The other tables are "
+        "under `summary`, `evidence` and `optimality`. An interval is a pair named `ci` or `_ci`, "
+        "in which null is infinity."
     },
+    upgrade=upgrade,
 )

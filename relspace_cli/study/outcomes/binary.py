@@ -23,6 +23,8 @@ _CERTAIN = 1e-6  # the risk in a stratum that has no event
 class Binary(Outcome):
     kind = "binary"
     link: ClassVar[Link] = "logit"
+    model_name = "Poisson regression of the yes/no outcome (Zou 2004)"
+    why_no_table: ClassVar[str | None] = None
 
     @classmethod
     def read(cls, column: Column, time: Column | None, used: np.ndarray, data: DataConfig) -> Self:
@@ -43,6 +45,9 @@ class Binary(Outcome):
 
     def level(self, structure: Structure) -> Level:
         return groups.risk(self.values, structure)
+
+    def events_and_others(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.values, 1 - self.values
 
     def _fit(self, predictors: Predictors) -> Fit:
         """Logistic regression."""

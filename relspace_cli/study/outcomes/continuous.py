@@ -24,6 +24,7 @@ class Continuous(Outcome):
     predicted = "mean"
     measure = "mean difference"
     level_name = "mean"
+    model_name = "linear regression, with intervals widened for skewness (Hall 1992)"
     has_events = False
 
     @classmethod
@@ -48,6 +49,9 @@ class Continuous(Outcome):
 
     def level(self, structure: Structure) -> Level:
         return groups.mean(self.values, structure)
+
+    def events_and_others(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.zeros(len(self.values)), np.zeros(len(self.values))
 
     def _fit(self, predictors: Predictors) -> Fit:
         """Linear regression. The residuals are those of the scores, so that a few extreme rows

@@ -22,6 +22,7 @@ class Count(Outcome):
     predicted = "rate"
     measure = "rate ratio"
     level_name = "rate"
+    model_name = "Poisson regression, allowing for overdispersion"
 
     @classmethod
     def read(cls, column: Column, time: Column | None, used: np.ndarray, data: DataConfig) -> Self:

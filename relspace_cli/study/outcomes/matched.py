@@ -18,6 +18,8 @@ class Matched(Binary):
     link = "log"
     predicted = "odds ratio"
     measure = "odds ratio"
+    model_name = "conditional logistic regression"
+    why_no_table = "matching fixes the share of cases"
 
     def model(self, sides: Sides) -> Model:
         return RatioModel(self.measure, MatchedSets(self.values, sides.structure), sides)

@@ -36,6 +36,8 @@ class Outcome:
     measure: ClassVar[Measure] = "risk ratio"  # of an effect
     level_name: ClassVar[str] = "risk"  # what sums up a group of rows
     has_events: ClassVar[bool] = True
+    model_name: ClassVar[str] = ""  # for the methods paragraph
+    why_no_table: ClassVar[str | None] = "the outcome is not yes or no"  # of 2 x 2 cells
 
     @classmethod
     def read(cls, column: Column, time: Column | None, used: np.ndarray, data: DataConfig) -> Self:
@@ -69,6 +71,10 @@ class Outcome:
     def level(self, structure: Structure) -> Level:
         """The risk, rate or mean of these rows, with its interval."""
         raise NotImplementedError
+
+    def events_and_others(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's part in the two totals that sensitivity and specificity are shares of."""
+        return self.values, np.ones(len(self.values)) if self.time is None else self.time
 
     def _fit(self, predictors: Predictors) -> Fit:
         raise UserError(f"column {quote(self.column.name)} holds groups, not an outcome for rules.")

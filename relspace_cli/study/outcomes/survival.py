@@ -23,6 +23,7 @@ class Survival(Outcome):
     predicted = "hazard ratio"
     measure = "hazard ratio"
     level_name = "rate"
+    model_name = "Cox regression with Efron's method for ties"
 
     @classmethod
     def read(cls, column: Column, time: Column | None, used: np.ndarray, data: DataConfig) -> Self:
