@@ -193,6 +193,12 @@ class SplitConfig(Section):
         description="The cohorts to learn from; the others are kept for replication. "
         "By default, all.",
     )
-    validation_fraction: float = Field(
-        0.5, ge=0, lt=1, description="The share of their subjects that is held out."
+    validation_fraction: Annotated[
+        Literal["auto"] | Annotated[float, Field(ge=0, lt=1)],
+        expecting("auto, or a share from 0 up to but not including 1"),
+    ] = Field(
+        "auto",
+        description="The share of their subjects that is held out. `auto` holds out half of a "
+        "study with 2,000 events and 200 clusters, and validates a smaller one by resampling. "
+        "Under the paper's objectives it is always half.",
     )

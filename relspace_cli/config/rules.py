@@ -22,13 +22,14 @@ class RulesConfig(Section):
     ] = Field(
         "auto",
         description="The fewest rows in a rule, or a fraction of the learning rows. "
-        "`auto` is 3.4%, and at least 20.",
+        "`auto` is 0.2% and at least 10; for z and lift, the paper's 3.4% and at least 20.",
     )
     min_lift: Annotated[
         Literal["auto"] | Annotated[float, Field(ge=1)], expecting("auto, or 1 or more")
     ] = Field(
         "auto",
-        description="The lowest lift of a rule. `auto` is halfway between 1 and the best lift "
+        description="The lowest lift of a rule. `auto` sets none under `likelihood`, and is "
+        "otherwise halfway between 1 and the best lift "
         "that a quick search finds at `min_size`.",
     )
     min_subjects: int = Field(1, ge=1, description="The fewest subjects in a rule.")
@@ -55,16 +56,20 @@ class RulesConfig(Section):
         "equal size. `steps` takes precedence.",
     )
     max_rules: int | None = Field(
-        None, ge=1, description="The most rules to report. Exact search stops at 10 unless told."
+        None,
+        ge=1,
+        description="The most rules. `likelihood` and exact search stop at 10 unless told.",
     )
     min_added_z: float | None = Field(
         4.0,
         ge=0,
-        description="HyperCube search reports a further rule if the rows that it adds reach this "
-        "z. `null` reports every local optimum, as the paper does.",
+        description="Under z and lift, HyperCube search reports a further rule if the rows that "
+        "it adds reach this z. `null` reports every local optimum, as the paper does.",
     )
     frontier: Literal["quick", "exact", "none"] = Field(
-        "quick", description="How exact search finds the best lift at other minimum sizes."
+        "quick",
+        description="How exact search finds the best lift at other minimum sizes. Under "
+        "`likelihood`, any value but `none` shows the first rule at higher values of `min_lift`.",
     )
     time_limit: float | None = Field(
         None,

@@ -20,7 +20,9 @@ def part_text(part: Document) -> str:
     rows = counted(part["rows"], "row")
     if part["subjects"] < part["rows"]:
         rows += f" of {counted(part['subjects'], 'subject')}"
-    return f"{rows}, {counted(part['events'], 'event')} ({part['events'] / part['rows']:.1%})"
+    if part["events"] is None:
+        return rows
+    return f"{rows}, {counted(part['events'], 'event')}"
 
 
 def flow(document: Document) -> Flow:
@@ -35,22 +37,35 @@ def flow(document: Document) -> Flow:
 def split_methods(document: Document) -> Iterator[str]:
     config, parts = document["config"], document["parts"]
     outcome, positive = config["data"]["outcome"], config["data"]["positive"]
-    if positive:
+    kind, time = config["data"].get("outcome_type"), config["data"].get("time")
+    if kind == "continuous":
+        yield f"The outcome was the measurement {outcome}."
+    elif kind == "count":
+        yield f"The outcome was the count {outcome}" + (f", over {time}." if time else ".")
+    elif positive:
         event = positive if isinstance(positive, dict) else {"levels": positive}
         yield f"The event was {Condition(variable=outcome, **event)}."
     else:
         yield f"The event was recorded in the column {outcome}."
+    if kind == "survival":
+        yield f"Follow-up was recorded in the column {time}."
     if not parts["learning"]["rows"]:
         return
     learning = f"a learning set ({part_text(parts['learning'])})"
     chosen = config["split"]["learn_cohort"]
-    subjects = f"The subjects of {listed(chosen)}" if chosen else "Subjects"
+    units = "subjects"
+    if unit := config["data"].get("cluster") or config["data"].get("matched"):
+        units = f"groups of subjects ({unit})"
+    subjects = f"The {units} of {listed(chosen)}" if chosen else f"The {units}"
     if parts["validation"]["rows"]:
         yield (
             f"{subjects} were split at random{within_cohorts(config)} into {learning} and a "
             f"validation set ({part_text(parts['validation'])})."
         )
     else:
-        yield f"{subjects} formed {learning}, with no validation set."
+        reason = ""
+        if config["split"]["validation_fraction"] == "auto":
+            reason = ", because the study was too small to spare half"
+        yield f"{subjects} formed {learning}, and none was held out{reason}."
     if parts["replication"]["rows"]:
         yield f"Other cohorts were kept for replication ({part_text(parts['replication'])})."

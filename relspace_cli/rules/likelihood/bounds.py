@@ -1,5 +1,6 @@
 """Each bound of a box at every cut: the best one, the roundest that fits as well, and its range."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,11 +61,19 @@ def plausible_ranges(objective: Likelihood, box: np.ndarray) -> list[BoundRange]
             cuts = np.r_[np.flatnonzero(ratios >= floor), box[slot, end]]
             lowest, highest = _extremes(axis)
             values = lowest[cuts] if end == LOW else highest[cuts - 1]
-            name = "min" if end == LOW else "max"
-            ranges.append(
-                BoundRange(axis.column.name, name, float(values.min()), float(values.max()))
-            )
+            low, high = _outwards(float(values.min()), float(values.max()), axis.column.dated)
+            ranges.append(BoundRange(axis.column.name, "min" if end == LOW else "max", low, high))
     return ranges
+
+
+def _outwards(low: float, high: float, dated: bool) -> tuple[float, float]:
+    """Without digits finer than a tenth or so of the range."""
+    if dated or low == high:
+        return low, high
+    digits = 1 - math.floor(math.log10(high - low))
+    scale = 10.0**digits
+    lower, upper = math.floor(low * scale + 1e-6), math.ceil(high * scale - 1e-6)
+    return round(lower / scale, digits), round(upper / scale, digits)
 
 
 def _ends(objective: Likelihood, box: np.ndarray) -> list[tuple[int, int]]:

@@ -76,7 +76,13 @@ class RuleSearch:
         space = objective.space
         rule = describe(box, space.axes, self.settings)
         terms = rule_terms(rule, space.study.variables)
-        ranges = plausible_ranges(objective, box)
+        printed = {
+            (x.variable, end)
+            for x in rule.conditions
+            for end in ("min", "max")
+            if getattr(x, end) is not None
+        }
+        ranges = [x for x in plausible_ranges(objective, box) if (x.variable, x.end) in printed]
         return Member(box, rule, terms, objective.score(box), statistic, ranges)
 
     def _improved(self, objective: Likelihood, quick: Found, start: Member | None) -> Found:

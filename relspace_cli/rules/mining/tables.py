@@ -1,7 +1,7 @@
 """The tables of `mine-rules`."""
 
 from relspace_cli.results.table import Table, count, flag, number, p_value, ratio, share, text
-from relspace_cli.rules.columns import ID, PURITY, RULE, SIZE, UNKNOWN, signal_table
+from relspace_cli.rules.columns import ID, PURITY, RULE, SIZE, UNKNOWN, VARIABLE, signal_table
 
 RULES = Table(
     "rules.csv",
@@ -18,7 +18,11 @@ RULES = Table(
             "that was tried.",
             "p of search",
         ),
-        "minimized": flag("It is in the small set of rules that covers the events."),
+        "minimized": flag(
+            "It is in the small set of rules that covers the events. Under `likelihood`, all are."
+        ),
+        "score": number("Under `likelihood`: its likelihood ratio, less its penalties."),
+        "added_score": number("The same, given the other rules.", "added score"),
     },
     lambda document: document["rules"],
     always=True,
@@ -31,6 +35,36 @@ SPLIT = Table(
         "row": number("The data row, counted from 1."),
         "part": text("`learning`, `validation`, `replication` or `unused`."),
     },
+)
+
+BOUNDS = Table(
+    "bounds.csv",
+    "How sure each numeric bound is, under `likelihood`.",
+    {
+        **ID,
+        **VARIABLE,
+        "end": text("`min` or `max`."),
+        "bound": text("The bound, as the rule prints it."),
+        "low": text("The lowest value of it that the data do not rule out (95%).", "from"),
+        "high": text("The highest.", "to"),
+    },
+    lambda document: (
+        {"id": rule["id"], **bound} for rule in document["rules"] for bound in rule["bounds"]
+    ),
+)
+
+LIFT_FRONTIER = Table(
+    "min-lift.csv",
+    "The first rule under higher floors on its lift, on the learning rows. These are not tested.",
+    {
+        "min_lift": number("The value of `rules.min_lift`.", "min_lift"),
+        "text": RULE["text"],
+        "size": SIZE["size"],
+        "positives": SIZE["positives"],
+        "lift": ratio("The rule's lift."),
+        "score": number("Its likelihood ratio, less its penalties."),
+    },
+    lambda document: document["lift_frontier"],
 )
 
 CERTIFICATES = Table(
@@ -66,4 +100,12 @@ FRONTIER = Table(
     lambda document: document.get("frontier", []),
 )
 
-TABLES = (RULES, SPLIT, CERTIFICATES, FRONTIER, signal_table("signal-intensity.csv"))
+TABLES = (
+    RULES,
+    BOUNDS,
+    SPLIT,
+    LIFT_FRONTIER,
+    CERTIFICATES,
+    FRONTIER,
+    signal_table("signal-intensity.csv"),
+)

@@ -3,16 +3,34 @@
 from collections.abc import Iterator
 
 from relspace_cli.render.blocks import Block, Finding, Illustration
-from relspace_cli.render.numbers import counted, listed
-from relspace_cli.results.origin import within_cohorts
+from relspace_cli.render.numbers import counted
 from relspace_cli.results.result import Documents, Summary, View
 from relspace_cli.results.table import Document
 from relspace_cli.rules.columns import SIGNAL_FIGURE
-from relspace_cli.rules.mining.tables import CERTIFICATES, FRONTIER, RULES, TABLES
-from relspace_cli.rules.split_view import flow, part_text, split_methods
+from relspace_cli.rules.mining.methods import methods
+from relspace_cli.rules.mining.tables import (
+    BOUNDS,
+    CERTIFICATES,
+    FRONTIER,
+    LIFT_FRONTIER,
+    RULES,
+    TABLES,
+)
+from relspace_cli.rules.split_view import flow, part_text
 
 MOST_SHOWN = 20
-_FIGURES = "size positives subjects unknown purity lift z p_search"
+
+
+def _figures(mined: Document) -> str:
+    """The columns that have a meaning for this outcome and objective."""
+    names = ("size", "positives", "subjects", "unknown", "purity", "lift")
+    last = ("score",) if _by_likelihood(mined) else ("z",)
+    rules = mined["rules"]
+    return " ".join(x for x in (*names, *last, "p_search") if any(r[x] is not None for r in rules))
+
+
+def _by_likelihood(mined: Document) -> bool:
+    return bool(mined["config"]["rules"]["objective"] == "likelihood")
 
 
 def summary(mined: Document) -> Summary:
@@ -30,7 +48,12 @@ def summary(mined: Document) -> Summary:
 def _next_step(mined: Document) -> str:
     if mined["config"]["validate"]["rules"]:
         return "validate-rules tests those of the config in their place."
-    if mined["parts"]["validation"]["rows"] or mined["parts"]["replication"]["rows"]:
+    parts = mined["parts"]
+    if (
+        mined["method"] == "resampling"
+        or parts["validation"]["rows"]
+        or parts["replication"]["rows"]
+    ):
         return "Run validate-rules."
     return "No rows are held out to test them on."
 
@@ -42,17 +65,19 @@ def _rules(mined: Document) -> Iterator[Block]:
     if len(rules) > MOST_SHOWN:
         shown = [rules[0], *(rule for rule in rules[1:] if rule["minimized"])][:MOST_SHOWN]
     yield from (Finding(rule["id"], rule["text"]) for rule in shown)
-    yield RULES.show(mined, f"id {_FIGURES}", keep=lambda rule: rule in shown)
+    yield RULES.show(mined, f"id {_figures(mined)}", keep=lambda rule: rule in shown)
     if len(shown) < len(rules):
         yield f"rules.csv lists {counted(len(rules) - len(shown), 'more rule')}."
-    minimized = counted(sum(rule["minimized"] for rule in rules), "rule")
-    yield f"The minimized set of {minimized} covers {mined['coverage']:.0%} of the events."
+    if not _by_likelihood(mined) and mined["coverage"] is not None:
+        minimized = counted(sum(rule["minimized"] for rule in rules), "rule")
+        yield f"The minimized set of {minimized} covers {mined['coverage']:.0%} of the events."
+    yield BOUNDS.show(mined, title="How sure the bounds are")
 
 
 def _search(mined: Document) -> Iterator[Block]:
     settings, learning = mined["config"]["rules"], mined["parts"]["learning"]
     yield f"Learned on {part_text(learning)}."
-    if mined["seeds"] < learning["events"]:
+    if mined["seeds"] is not None and mined["seeds"] < learning["events"]:
         yield f"A sample of {mined['seeds']:,} events seeded the search."
     yield (
         f"Best {settings['objective']} with min_size {mined['min_size']}, "
@@ -60,7 +85,8 @@ def _search(mined: Document) -> Iterator[Block]:
     )
     yield mined.get("proof")
     if "proof" in mined and len(mined["rules"]) > 1:
-        yield "Each later rule was sought among the rows that the earlier ones leave uncovered."
+        if not _by_likelihood(mined):
+            yield "Each later rule was sought among the rows that the earlier ones leave uncovered."
         yield CERTIFICATES.show(mined, "id rows size best optimal gap", "Proofs")
     yield FRONTIER.show(mined, title="Other sizes")
 
@@ -71,48 +97,23 @@ def details(mined: Document) -> Iterator[Block]:
         "so do not report them as findings."
     )
     yield mined["verdict"]
-    yield RULES.show(mined, f"id text {_FIGURES}", "Rules found")
+    yield RULES.show(mined, f"id text {_figures(mined)}", "Rules found")
     yield Illustration("signal-intensity")
     yield from _search(mined)
+    yield LIFT_FRONTIER.show(mined, title="Smaller groups at higher risk, with rules.min_lift")
     yield Illustration("frontier")
 
 
-def methods(mined: Document) -> Iterator[str]:
-    yield from split_methods(mined)
-    settings = mined["config"]["rules"]
-    search = "a genetic search after HyperCube (Loucoubar et al. 2011, PLoS ONE 6:e24085)"
-    if settings["search"] == "exact":
-        search = f"branch and bound, starting from {search}"
-    yield (
-        f"Rules of up to {counted(settings['max_variables'], 'condition')} were sought on the "
-        f"learning rows by {search}, maximising {settings['objective']} among rules with at least "
-        f"{counted(mined['min_size'], 'row')} and a lift of at least {mined['min_lift']:g}."
-    )
-    yield f"A rule {listed(_limits(settings))}."
-    if not mined["complete"]:
-        yield f"A time limit of {settings['time_limit']:g} s ended the run early."
-    if mined["rules"] and (proof := mined.get("certificate")):
-        proved = "was proved" if proof["optimal"] else "was not proved"
-        yield f"The first rule {proved} to be the best possible on those rows."
-    if mined["chance"] and (shuffles := len(mined["chance"]["null_z"])):
-        yield (
-            "To allow for the search, each rule was compared with the best found in each of "
-            f"{counted(shuffles, 'shuffle')} of the outcome between subjects"
-            f"{within_cohorts(mined['config'])}."
-        )
-
-
-def _limits(settings: Document) -> Iterator[str]:
-    yield f"joined at most {counted(settings['max_levels'], 'level')} in a condition"
-    if settings["bins"] != "all":
-        yield f"cut numbers at the edges of {settings['bins']} bins"
-    if settings["missingness"]:
-        yield "could ask whether a value was missing"
-    if settings["min_subjects"] > 1:
-        yield f"held at least {settings['min_subjects']:,} subjects"
-    yield from (f"had a condition on {name}" for name in settings["require"])
-    yield from (f"bounded {name} on one side ({x})" for name, x in settings["one_sided"].items())
-    yield from (f"bounded {name} in steps of {step:g}" for name, step in settings["steps"].items())
+def _upgrade(mined: Document) -> Document:
+    """The fields of the likelihood objective are empty in a result of release 0.2.0."""
+    empty: Document = {
+        "null_scores": None,
+        "risk_model": None,
+        "lift_frontier": [],
+        "dependent": [],
+    }
+    rules = [{"score": None, "added_score": None, "bounds": [], **rule} for rule in mined["rules"]]
+    return {**empty, "method": "held_out", **mined, "rules": rules}
 
 
 def _is_untested(documents: Documents) -> bool:
@@ -132,11 +133,13 @@ VIEW = View(
         "frontier": "How much lift a larger rule gives up, on the learning rows.",
     },
     files={
-        "rules.json": "The rules, their `conditions` and `coverage`, the limits used, and any "
+        "rules.json": "The rules, their `conditions` and `coverage`, the limits used, the "
+        "`risk_model`, the shuffles' `null_scores`, the `method` of validation and any "
         "`certificate`. `complete` is false if the search was stopped early.",
         "rules.sql": "The rules as SQL.",
         "rules.R": "The rules as an R function.",
         "rules.py": "The rules as a pandas function.",
     },
     leads=_is_untested,
+    upgrade=_upgrade,
 )
