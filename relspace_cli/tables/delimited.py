@@ -64,7 +64,7 @@ def _delimiter(lines: list[str]) -> str:
     import clevercsv  # slow to import, and needed only here
 
     sample = "".join(line[:_SAMPLE_WIDTH].rstrip("\r\n") + "\n" for line in lines)
-    dialect = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS)
+    dialect = clevercsv.Detector().detect(sample.replace("\0", ""), delimiters=_DELIMITERS)
     return (dialect and dialect.delimiter) or ","  # a single column has none
 
 

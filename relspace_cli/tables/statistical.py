@@ -12,7 +12,7 @@ import pyarrow as pa
 from relspace_cli.errors import UserError
 from relspace_cli.tables.cells import Cells, Codebook, Sheet, column_name
 from relspace_cli.tables.limits import check_size
-from relspace_cli.tables.text import NAME_THE_ENCODING, table_encoding, unreadable
+from relspace_cli.tables.text import NAME_THE_ENCODING, encoding_of, unreadable
 
 STATISTICAL = {
     ".dta": "read_dta",
@@ -61,7 +61,7 @@ def read_statistical(content: bytes, path: Path, suffix: str, encoding: str | No
         values, about = _read(content, path, suffix, _BYTES_AS_THEY_ARE)
         texts = "\n".join(_texts(values, about)).encode(_BYTES_AS_THEY_ARE)
         if not texts.isascii():
-            values, about = _read(content, path, suffix, table_encoding(texts, path))
+            values, about = _read(content, path, suffix, encoding_of(texts, path))
 
     columns: list[pa.ChunkedArray | Cells] = []
     labels, value_labels = {}, {}

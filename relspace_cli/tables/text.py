@@ -10,9 +10,10 @@ from relspace_cli.errors import UserError, quote
 from relspace_cli.runtime.console import warn
 
 # A table has too little prose to tell one 8-bit encoding from another, so only one is offered.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _UTF8 = ("ascii", "utf-8", "UTF-8-SIG")
 NAME_THE_ENCODING = "data.encoding, or --encoding in init and predict"
+_MEND_A_TABLE = f"set {NAME_THE_ENCODING}"
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:
@@ -38,33 +39,33 @@ def unreadable(error: Exception, path: Path) -> UserError:
     )
 
 
-def encoding_of(content: bytes, path: Path, mend: str) -> str:
+def encoding_of(content: bytes, path: Path, mend: str = _MEND_A_TABLE) -> str:
     """`mend` is what the user can do about a wrong answer."""
-    encoding = chardet.detect(
-        content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, no_match_encoding=None
-    )["encoding"]
-    if encoding is None:
-        raise UserError(f"this is not a text file in UTF-8, UTF-16 or Windows-1252. {mend}", path)
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
+    encoding = found["encoding"] or "UTF-8-SIG"  # it names none for text with many control codes
     if encoding not in _UTF8:
-        warn(f"{path.name} is not UTF-8, and is read as {encoding}. Are its letters wrong? {mend}")
+        warn(f"{path.name} is not UTF-8, and is read as {encoding}. If that is wrong, {mend}.")
     return encoding
-
-
-def table_encoding(content: bytes, path: Path) -> str:
-    return encoding_of(content, path, f"Name its encoding with {NAME_THE_ENCODING}.")
 
 
 def as_utf8(content: bytes, path: Path, encoding: str | None) -> bytes:
     """A table's text in UTF-8 with no byte-order mark."""
-    codec = encoding or table_encoding(content, path)
+    codec = encoding or encoding_of(content, path)
     if not encoding and codec in ("ascii", "utf-8"):  # a copy would double the memory
         return content
-    try:
-        return content.decode(codec).removeprefix("\ufeff").encode()
-    except UnicodeError:
-        raise UserError(f"it is not {quote(codec)}. Check {NAME_THE_ENCODING}.", path) from None
+    return _decoded(content, codec, path, _MEND_A_TABLE).encode()
 
 
 def read_text(path: Path, max_bytes: int) -> str:
-    content = read_bytes(path, max_bytes)
-    return content.decode(encoding_of(content, path, "Save it as UTF-8."))
+    content, mend = read_bytes(path, max_bytes), "save it as UTF-8"
+    return _decoded(content, encoding_of(content, path, mend), path, mend)
+
+
+def _decoded(content: bytes, encoding: str, path: Path, mend: str) -> str:
+    try:
+        return content.decode(encoding).removeprefix("\ufeff")
+    except UnicodeError:
+        name = encoding.removesuffix("-SIG")
+        raise UserError(
+            f"this is not a text file in {name}. If it is text, {mend}.", path
+        ) from None

@@ -62,6 +62,8 @@ SAVED = {
     "Windows-1252": CLEAN.encode("cp1252"),
     "UTF-16 with tabs": written(delimiter="\t", lineterminator="\r\n").encode("utf-16"),
     "UTF-16 big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "UTF-16 with no mark": CLEAN.encode("utf-16-le"),
+    "a NUL as padding": CLEAN.replace("None", "None\0"),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "separate accents": CLEAN.replace("è", "e\u0300", 1),
     "CRLF": CLEAN.replace("\n", "\r\n"),
@@ -294,7 +296,7 @@ def test_mining_gives_the_same_result_from_any_format(project):
     assert results[0]["rules"] and results[0]["left_out"] == {"attack": 5}
 
 
-@pytest.mark.parametrize("level", ["≥5y", "µ", "é", "Ã©", "北"])
+@pytest.mark.parametrize("level", ["≥5y", "a\x1a\x1a", "µ", "é", "Ã©", "北"])
 def test_valid_utf8_is_read_as_utf8(load, caplog, level):
     study = load("x,y\n" + f"{level},0\n<5y,1\n" * 200)
     assert study.variables["x"].levels == ("<5y", level) and not caplog.text
@@ -305,7 +307,7 @@ def test_another_encoding_is_pointed_out_and_can_be_named(load, caplog):
     load(content)
     assert "is not UTF-8" in caplog.text and "data.encoding" in caplog.text
     assert load(content, encoding="cp1250").variables["x"].levels == ("Łódź",)
-    with pytest.raises(UserError, match=r"not 'utf-8'. Check data\.encoding"):
+    with pytest.raises(UserError, match=r"not a text file in utf-8.* data\.encoding"):
         load(content, encoding="utf-8")
 
 

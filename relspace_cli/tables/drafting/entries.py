@@ -1,5 +1,6 @@
 """Each column of a table as it reads with no config, and what was noticed about it."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
@@ -85,6 +86,9 @@ def read_entry(reader: DataReader, name: str) -> Entry:
     elif entry.numbers and not (entry.named(names) or clues.named_as_identifier(name)):
         entry.sentinels, clear = clues.sentinels(entry.values, entry.counts)
         _drop(entry, list(map(float, entry.sentinels)) if clear else [])
+    serial = entry.whole and 20_000 < entry.values[0] <= entry.values[-1] < 60_000
+    if serial and re.search("(?i)date|dob", name):
+        entry.hint = "may be dates saved as day counts"
     if assumed := reader.assumed.get(name):
         entry.sentinels = [*(entry.sentinels if entry.clear else ()), *assumed]
         entry.clear = True
