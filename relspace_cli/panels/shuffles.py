@@ -13,6 +13,7 @@ import numpy as np
 from relspace_cli.panels.panel import Panel, means_by, numbered, rows_by
 
 SUBCLASS = 12  # so many units with different covariates are split in two
+MAX_MOVES = 30  # to put one subject's visits in order
 
 
 class Shuffler:
@@ -93,7 +94,7 @@ def _counterparts(units: np.ndarray, donors: np.ndarray, offsets: np.ndarray | f
 
 
 def _visit_order(panel: Panel) -> np.ndarray:
-    """The rows by subject and stratum, and then along the subject's first principal component.
+    """The rows by subject and stratum, and then so that neighbours have similar readings.
 
     Visits close in time tend to share both their group and their readings. A shuffle that broke
     up such runs would make the real groups stand out. The order of the visits is not given, so the
@@ -103,14 +104,33 @@ def _visit_order(panel: Panel) -> np.ndarray:
 
     ranks = rankdata(panel.readings, axis=0, nan_policy="omit")
     ranks /= (~np.isnan(ranks)).sum(axis=0) + 1
-    place = np.zeros(len(ranks))
+    place = np.zeros(len(ranks), int)
     for rows in rows_by(panel.subjects):
         if len(rows) > 2:
             own = ranks[np.ix_(rows, ~np.isnan(ranks[rows]).any(axis=0))]
-            own = own - own.mean(axis=0)
-            component = np.linalg.eigh(own @ own.T)[1][:, -1].round(9)
-            place[rows] = component * np.sign(component[np.abs(component).argmax()])
+            place[rows[_short_path(own - own.mean(axis=0))]] = np.arange(len(rows))
     return np.lexsort((place, panel.strata, panel.subjects))
+
+
+def _short_path(points: np.ndarray) -> np.ndarray:
+    """Centred points along their first principal component, then improved by 2-opt moves."""
+    products = points @ points.T
+    component = np.linalg.eigh(products)[1][:, -1].round(9)
+    order = np.argsort(component * np.sign(component[np.abs(component).argmax()]), kind="stable")
+    squares = products.diagonal()
+    # A last point, at no distance from any other, stands for both ends of the path.
+    distances = np.pad(squares[:, None] + squares - 2 * products, (0, 1))
+    path = np.pad(order, 1, constant_values=len(order))
+    for _ in range(MAX_MOVES):
+        starts, ends = path[:-1], path[1:]
+        before = distances[starts, ends][:, None] + distances[starts, ends]
+        after = distances[np.ix_(starts, starts)] + distances[np.ix_(ends, ends)]
+        gains = np.triu(before - after, 1).round(9)
+        if gains.max() <= 0:
+            break
+        first, last = np.unravel_index(gains.argmax(), gains.shape)
+        path[first + 1 : last + 1] = path[last:first:-1]
+    return path[1:-1]
 
 
 def _propensity(panel: Panel) -> np.ndarray:

@@ -7,6 +7,7 @@ import statsmodels.formula.api as smf
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
+from benchmarks.panel_designs import SCENARIOS, make_panel
 from relspace_cli.panels.panel import Panel
 from relspace_cli.panels.resampling import Design
 from relspace_cli.panels.selection.adjustment import Adjustment
@@ -184,3 +185,10 @@ def test_a_column_that_determines_the_group_is_found(random):
         Separation("ag2", "B", "missing"),
     ]
     assert not separations(design_of(np.arange(8.0), np.repeat([0, 1], 4)).panel)
+
+
+@pytest.mark.parametrize("name", ["uneven", "autocorrelated", "lost-plate", "villages", "age"])
+def test_the_statistic_keeps_its_scale_in_awkward_designs(name):
+    panels = (make_panel(SCENARIOS[name], seed, effect=False) for seed in range(100))
+    statistics = [rank_test(Design(panel), 0, 0, Runner()).statistics for panel in panels]
+    assert np.mean(statistics) == pytest.approx(1, abs=0.15)

@@ -35,7 +35,10 @@ def analyse(
         (tables.FREQUENCIES, _frequencies(selection)),
     )
     return Result(
-        {**document(selection, config.antigens.permutations), "input": setup.facts},
+        {
+            **document(selection, config.antigens.permutations, config.data.allow),
+            "input": setup.facts,
+        },
         figures={name: partial(draw, shown) for name, draw in drawings.items()},
         listings={
             table.file: dict(zip(table.columns, zip(*rows, strict=True), strict=True))

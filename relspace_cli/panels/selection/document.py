@@ -1,6 +1,6 @@
 """What `antigens.json` holds."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import asdict, fields
 from typing import Any
 
@@ -14,7 +14,9 @@ from relspace_cli.panels.selection.selection import Selection
 from relspace_cli.panels.selection.separation import separations
 
 
-def document(selection: Selection, permutations: int) -> dict[str, Any]:
+def document(
+    selection: Selection, permutations: int, allowed: Collection[str] = ()
+) -> dict[str, Any]:
     panel, screening = selection.panel, selection.screening
     names, clearest = panel.antigens, selection.clearest_first[0]
     found = {
@@ -25,7 +27,7 @@ def document(selection: Selection, permutations: int) -> dict[str, Any]:
             "is_call": is_binary(panel.readings)[clearest],
             **_figures(selection.simultaneous, selection.contrasts[clearest], clearest),
         },
-        "separations": list(map(asdict, separations(panel))),
+        "separations": list(map(asdict, separations(panel, allowed))),
         "selected": [names[antigen] for antigen in screening.selected],
         "scores": {names[a]: screening.scores[a] for a in screening.ranking},
         "threshold": screening.threshold,

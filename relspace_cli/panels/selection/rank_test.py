@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from relspace_cli.panels.panel import means_by, sums_by
+from relspace_cli.panels.panel import means_by, rows_by, sums_by
 from relspace_cli.panels.resampling import Design, batches
 from relspace_cli.panels.selection.adjustment import (
     ROUNDING,
@@ -21,6 +21,7 @@ from relspace_cli.runtime.seeds import generator
 from relspace_cli.runtime.tasks import Runner
 
 MAX_CORRELATION = 0.9  # or a subject's repeated calls would make one changed call count for all
+BORROWED = 15  # clusters: the weight of the other antigens in an antigen's correlation
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,43 +62,74 @@ class RankStatistic:
             for adjustment, antigens in blocks:
                 cells = np.ix_(adjustment.rows, antigens)
                 self.scores[cells] = adjustment.residuals(self.scores[cells])
+        self.total_information = np.maximum(self.information.sum(axis=0), ROUNDING)
+        self.visits = rows_by(panel.subjects)
 
     def _discount_clusters(self) -> None:
         """Generalised least squares: take from each row the predicted intercept of its cluster."""
         clusters, counts = self.panel.clusters, self.counts
-        totals = sums_by(clusters, self.scores)
-        # Each cluster weighs alike, so that a few large ones do not settle the correlation.
-        others = np.maximum(counts - 1, 1) * np.maximum(counts, 1)
-        products = (totals**2 - sums_by(clusters, self.scores**2)) / others
-        squares = sums_by(clusters, self.scores**2) / np.maximum(counts, 1) * (counts > 1)
-        correlation = products.sum(axis=0) / np.maximum(squares.sum(axis=0), ROUNDING)
-        correlation = correlation.clip(0, MAX_CORRELATION)
+        correlation = self._correlation()
         inflation = 1 + np.maximum(counts - 1, 0) * correlation
-        self.scores -= (totals * correlation / inflation)[clusters] * self.measured
-        self.scores /= np.sqrt(1 - correlation)
         self.information = counts * (1 - correlation) / inflation
-        # Where clusters differ in size the model's variance is only near the truth, so rescale.
+        weights = ((1 - correlation) / inflation)[clusters] * self.measured
+        strata = self.panel.strata
+        means = sums_by(strata, weights * self.scores) / np.maximum(
+            sums_by(strata, weights), ROUNDING
+        )
+        self.scores -= means[strata] * self.measured
+        intercepts = sums_by(clusters, self.scores) * correlation / inflation
+        self.scores -= intercepts[clusters] * self.measured
+        # The model's variance of the scores, whatever scale they have come out on.
         expected = (counts * (1 - correlation / inflation)).sum(axis=0)
-        found = (self.scores**2).sum(axis=0)
-        self.scores *= np.sqrt(expected / np.maximum(found, ROUNDING))
+        self.scores *= np.sqrt(expected / np.maximum((self.scores**2).sum(axis=0), ROUNDING))
+
+    def _correlation(self) -> np.ndarray:
+        """Of two rows of one cluster: one less the variance within clusters over that in all.
+
+        An estimate from few clusters is drawn towards the mean of all the antigens.
+        """
+        counts, sizes = self.counts, np.maximum(self.counts, 1)
+        means = sums_by(self.panel.clusters, self.scores) / sizes
+        squares = sums_by(self.panel.clusters, self.scores**2) / sizes
+        within = (counts * (squares - means**2)).sum(axis=0) / np.maximum(
+            (sizes - 1).sum(axis=0), 1
+        )
+        total = squares.sum(axis=0) / np.maximum((counts > 0).sum(axis=0), 1)
+        own = 1 - within / np.maximum(total, ROUNDING)
+        clusters = (counts > 1).sum(axis=0) * (total > ROUNDING)
+        typical = own @ clusters / max(clusters.sum(), 1)
+        drawn = (clusters * own + BORROWED * typical) / (clusters + BORROWED)
+        return drawn.clip(0, MAX_CORRELATION)
 
     def z(self, labellings: Sequence[np.ndarray]) -> np.ndarray:
         """[labelling, group, antigen]: each group against the others."""
         panel = self.panel
         members = np.hstack([np.eye(panel.group_count)[groups] for groups in labellings])
         contrasts = self.adjustment.residuals(members)
-        between = means_by(panel.clusters, contrasts)
-        # Centred again on each antigen's measured rows, by expanding the square.
-        centre = between.T @ self.counts / np.maximum(self.counts.sum(axis=0), 1)
-        variance = (between**2).T @ self.information
-        variance += centre * (
-            centre * self.information.sum(axis=0) - 2 * between.T @ self.information
-        )
-        within = contrasts - between[panel.clusters]
-        if np.abs(within).max() > ROUNDING:
-            variance += (within**2).T @ self.measured
+        by_cluster = means_by(panel.clusters, contrasts)
+        by_subject = means_by(panel.subjects, contrasts)[panel.subjects]
+        # The second term centres the contrasts on each antigen's measured rows.
+        variance = (by_cluster**2).T @ self.information
+        variance -= (by_cluster.T @ self.information) ** 2 / self.total_information
+        if panel.cluster_count < panel.subject_count:
+            variance += ((by_subject - by_cluster[panel.clusters]) ** 2).T @ self.measured
+        if panel.subject_count < len(panel.groups):
+            variance += self._variance_within_subjects(members, contrasts - by_subject)
         z = members.T @ self.scores / np.sqrt(np.where(variance > ROUNDING, variance, np.inf))
         return z.reshape(len(labellings), panel.group_count, -1)
+
+    def _variance_within_subjects(self, members: np.ndarray, contrasts: np.ndarray) -> np.ndarray:
+        """By the model, but by each subject's own square where they change group.
+
+        A run of visits in one group differs from the next run more than the model allows.
+        """
+        subjects = self.panel.subjects
+        changes = means_by(subjects, members) % 1 > 0  # [subject, contrast]
+        variance = (np.where(changes[subjects], 0, contrasts) ** 2).T @ self.measured
+        for subject in np.flatnonzero(changes.any(axis=1)):
+            rows = self.visits[subject]
+            variance += ((contrasts[rows] * changes[subject]).T @ self.scores[rows]) ** 2
+        return variance
 
     def chi_squared(self, labellings: Sequence[np.ndarray]) -> np.ndarray:
         """[labelling, antigen]."""

@@ -1,6 +1,7 @@
 """Columns that determine the group. Few antibodies do, and many records of the outcome do."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +19,7 @@ class Separation:
     through: str  # "readings", or "missing": whether it has one
 
 
-def separations(panel: Panel) -> list[Separation]:
+def separations(panel: Panel, allowed: Collection[str] = ()) -> list[Separation]:
     """The antigens that part one group from all the others, each with the first such group."""
     found: dict[int, Separation] = {}
     missing = np.isnan(panel.readings)
@@ -27,7 +28,7 @@ def separations(panel: Panel) -> list[Separation]:
             for antigen in _parting(panel, values, panel.groups == group):
                 names = panel.antigens[antigen], panel.group_names[group]
                 found.setdefault(antigen, Separation(*names, through))
-    return [found[antigen] for antigen in sorted(found)]
+    return [found[antigen] for antigen in sorted(found) if panel.antigens[antigen] not in allowed]
 
 
 def _parting(panel: Panel, values: np.ndarray, inside: np.ndarray) -> list[int]:
