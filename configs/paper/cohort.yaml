@@ -9,6 +9,7 @@ split:
   learn_cohort: Riverside  # Table 3's second row learns from the other cohorts
 
 rules:  # the paper's language. Its 400 rows are the default min_size, 3.4%
+  objective: z
   max_variables: 4
   max_levels: 1
   min_added_z: null

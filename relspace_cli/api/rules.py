@@ -53,7 +53,7 @@ class RuleMiner(ClassifierMixin, TransformerMixin, BaseEstimator):
         self,
         *,
         search: str = "hypercube",
-        objective: str = "z",
+        objective: str = "likelihood",
         min_size: str | float = "auto",
         min_lift: str | float = "auto",
         min_subjects: int = 1,

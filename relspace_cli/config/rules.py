@@ -12,7 +12,7 @@ class RulesConfig(Section):
         "hypercube", description="`exact` also proves that each rule is the best."
     )
     objective: Literal["likelihood", "z", "lift"] = Field(
-        "z",
+        "likelihood",
         description="What the search maximises: a likelihood ratio in which each condition pays "
         "for its place, or the paper's z or lift.",
     )

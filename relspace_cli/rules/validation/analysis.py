@@ -10,13 +10,15 @@ from relspace_cli.results.result import Drawing, Result
 from relspace_cli.results.table import Document
 from relspace_cli.rules.split import Split
 from relspace_cli.rules.validation.contrasts import crude_note
+from relspace_cli.rules.validation.correcting import corrected_rule, corrected_sets
 from relspace_cli.rules.validation.coverage import rule_sets
 from relspace_cli.rules.validation.document import run_summary, set_entry, validation_document
 from relspace_cli.rules.validation.evidence import Dossier, Material, gather_evidence
 from relspace_cli.rules.validation.evidence_document import evidence_document, optimality_document
+from relspace_cli.rules.validation.internal import check_search
 from relspace_cli.rules.validation.optimality import Optimality, check_optimality
 from relspace_cli.rules.validation.sources import mined_rules, written_rules
-from relspace_cli.rules.validation.verdicts import Method, TestedRule, testing_rows, validate
+from relspace_cli.rules.validation.verdicts import TestedRule, testing_rows, validate
 from relspace_cli.runtime.console import warn
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.checks import refuse_identifiers, without_identifiers
@@ -39,16 +41,18 @@ def analyse(
     `other` is the table of `validate.data`."""
     settings = config.validation
     study = without_identifiers(study)
-    split = Split.of(study, config, settings.prespecified)
+    split = Split.of(study, config, settings.prespecified, mined)
     material = _material(split, config)
     rules = mined_rules(mined, split) if mined else written_rules(settings.rules, split.study)
     _check_refit(settings.refit, rules, split)
-    method: Method = "prespecified" if settings.prespecified else "held_out"
-    adjusted = material.adjusted
+    method, adjusted = split.method, material.adjusted
     second = _second_study(other, config, adjusted, split, rules) if other else None
     tested = validate(rules, adjusted, split.parts, method, second)
     tested_on = testing_rows(adjusted, split.parts, method, second)
-    sets = rule_sets(tested, tested_on)
+    checks = check_search(rules, split, adjusted, config, mined, runner)
+    if checks.allowances:
+        tested = [corrected_rule(rule, checks.allowances[rule.id]) for rule in tested]
+    sets = corrected_sets(rule_sets(tested, tested_on), {rule.id: rule for rule in tested})
     dossier = gather_evidence(tested, material, config, runner)
     optimality = _other_ranges(split, rules, config, runner)
 
@@ -62,6 +66,7 @@ def analyse(
         "evidence": evidence_document(dossier) | {"sets": [set_entry(x, tested_on) for x in sets]},
         **optimality_document(optimality),
         **record,
+        "resampling": {"shuffles": checks.shuffles, "resamples": checks.resamples},
     }
     return Result(document, _figures(dossier, tested, optimality))
 
@@ -87,7 +92,8 @@ def _material(split: Split, config: Config) -> Material:
     if settings.within:
         with config_key("validate.within"):
             within = np.all([column(x.variable).meets(x) for x in settings.within], axis=0)
-            if not np.isin(split.parts[within], [Part.validation, Part.replication]).any():
+            tested = Part.learning if split.method == "resampling" else Part.validation
+            if not np.isin(split.parts[within], [tested, Part.replication]).any():
                 raise UserError("no held-out row passes the filter. Widen it.")
     return Material(study, split.parts, within, confounders)
 

@@ -87,6 +87,7 @@ def _figures(verdict: Verdict) -> dict[str, Any]:
         "reading": verdict.reading,
         "method": verdict.method,
         "effect": _effect(verdict.effect),
+        "optimism": verdict.optimism,
         "crude_effect": crude.effect and _effect(crude.effect),
         "inside": asdict(crude.inside),
         "outside": asdict(crude.outside),

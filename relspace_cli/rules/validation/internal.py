@@ -2,21 +2,32 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 
 import numpy as np
 
 from relspace_cli.config.rules import RulesConfig
+from relspace_cli.config.schema import Config
 from relspace_cli.results.table import Document
-from relspace_cli.rules.likelihood.chance import Null, shuffle_search
+from relspace_cli.rules.likelihood.chance import FEWEST_SHUFFLES, Null, shuffle_search
 from relspace_cli.rules.likelihood.objective import Likelihood
-from relspace_cli.rules.likelihood.resampling import Refound, Sought, bootstrap, optimism
+from relspace_cli.rules.likelihood.resampling import (
+    Refound,
+    Sought,
+    bootstrap,
+    cross_validated,
+    optimism,
+)
 from relspace_cli.rules.likelihood.sequence import LATER_RULE
 from relspace_cli.rules.likelihood.settings import first_objective
 from relspace_cli.rules.risk import fit_rules, rule_terms
+from relspace_cli.rules.sampling import capped
+from relspace_cli.rules.split import Split
+from relspace_cli.rules.validation.stability import Stability, stability
 from relspace_cli.runtime.tasks import Interrupted, Runner
 from relspace_cli.study.effects import measured
 from relspace_cli.study.rule import Rule
+from relspace_cli.study.split import Part
 from relspace_cli.study.study import Study
 
 FEWEST_RESAMPLES = 20  # for the correction, whatever `validate.resamples` says of stability
@@ -55,14 +66,11 @@ class SearchedRules:
             sought.append(Sought(objective, terms[i][0], measured(learning, rule)))
         return cls(first, rules, sought)
 
-    def refound(self, resamples: int, seed: int, runner: Runner) -> list[list[Refound]]:
-        return bootstrap(self.sought, resamples, seed, runner)
-
-    def null(self, mined: Document | None, seed: int, runner: Runner) -> Null:
+    def null(self, mined: Document | None, permutations: int, seed: int, runner: Runner) -> Null:
         """The shuffles of `mine-rules`, or new ones if it ran too few."""
         if mined and mined["null_scores"] and (null := Null(**mined["null_scores"])).can_test:
             return null
-        null = shuffle_search(self.first, RulesConfig().permutations, seed, runner)
+        null = shuffle_search(self.first, permutations, seed, runner)
         if not null.complete:
             raise Interrupted
         return null
@@ -83,6 +91,65 @@ class SearchedRules:
                 optimism=optimism(sought, self.first, [found[i] for found in refound]),
             )
         return allowances
+
+
+@dataclass(frozen=True)
+class SearchChecks:
+    """What running the likelihood search again shows of some rules."""
+
+    allowances: dict[str, Allowance] = field(default_factory=dict)  # under `resampling`
+    shuffles: int = 0
+    resamples: int = 0
+    stability: Stability | None = None
+    cross_validated: np.ndarray | None = None  # the risk model's prediction of each learning row
+
+
+def check_search(
+    rules: Mapping[str, Rule],
+    split: Split,
+    adjusted: Study,
+    config: Config,
+    mined: Document | None,
+    runner: Runner,
+) -> SearchChecks:
+    """`adjusted` is the split's study with the confounders. Written rules that were not
+    prespecified may have come from a look at these rows, so they count as searched for."""
+    settings = RulesConfig.model_validate(mined["config"]["rules"]) if mined else config.rules
+    resampled, resamples = split.method == "resampling", config.validation.resamples
+    if not rules or settings.objective != "likelihood" or split.method == "prespecified":
+        return SearchChecks()
+    if not resampled and not resamples:
+        return SearchChecks()
+
+    learning = adjusted.take(split.parts == Part.learning)
+    if not resampled:  # stability alone needs no more rows than these
+        learning, settings = capped(learning, settings, config.seed)
+    searched = SearchedRules.of(learning, rules, settings, together=mined is not None)
+    count = max(resamples, FEWEST_RESAMPLES) if resampled else resamples
+    refound = bootstrap(searched.sought, count, config.seed, runner)
+    found = [[x.rule for x in resample if x.rule] for resample in refound[:resamples]]
+    stable = stability(rules, learning.variables, found) if resamples else None
+    if not resampled:
+        return SearchChecks(resamples=count, stability=stable)
+
+    permutations = (
+        settings.permutations
+        if settings.permutations >= FEWEST_SHUFFLES
+        else RulesConfig().permutations
+    )
+    null = searched.null(mined, permutations, config.seed, runner)
+    known, predictions = {}, None
+    if mined:
+        if (
+            mined["null_scores"] == asdict(null)
+            and adjusted.covariates.keys() == split.study.covariates.keys()
+        ):
+            known = {entry["id"]: entry["p_search"] for entry in mined["rules"]}
+        predictions = cross_validated(
+            split.part(Part.learning), settings, null, config.seed, runner
+        )
+    allowances = searched.allowances(null, refound, known)
+    return SearchChecks(allowances, len(null.rules), count, stable, predictions)
 
 
 def _statistic(objective: Likelihood, rule: Rule, inside: np.ndarray, among: np.ndarray) -> float:

@@ -125,6 +125,7 @@ def _tests(validation: Document) -> Iterator[str]:
         exact = plain and outcome["kind"] == "binary"
         test = "exact conditional tests" if exact else "that test, with a continuity correction"
     if validation["method"] == "resampling":
+        yield from _internal_validation(validation)
         yield f"Rows that the search had not seen, and single cohorts, were judged by {test}."
     else:
         way = "higher" if outcome["direction"] == "high" else "lower"
@@ -137,6 +138,19 @@ def _tests(validation: Document) -> Iterator[str]:
             "correction for the number of conditions."
         )
     yield "No comparison was made with fewer than five subjects or clusters on one side."
+
+
+def _internal_validation(validation: Document) -> Iterator[str]:
+    checks = validation["resampling"]
+    yield (
+        "Validation was internal. Each rule was compared with the best that the whole search found "
+        f"in {counted(checks['shuffles'], 'shuffle')} of the residuals, and each condition, within "
+        f"the others, with the best single condition found there, at a level of {ALPHA}."
+    )
+    yield (
+        "Effects, risks and their intervals were corrected for optimism by repeating the search in "
+        f"{counted(checks['resamples'], 'bootstrap sample')}. Counts and crude figures are as seen."
+    )
 
 
 def _overall(validation: Document) -> list[Record]:

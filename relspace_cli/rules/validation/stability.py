@@ -1,7 +1,7 @@
 """Would other subjects have given the same rule?
 
-The search is run again on random halves of the learning subjects. Halves vary about as much as
-bootstrap samples do, and hold no subject twice for the search to fit itself to.
+The likelihood search is run again on bootstrap samples. The paper's has no penalty to keep it from
+fitting itself to a subject drawn twice, so it gets random halves, which vary about as much.
 """
 
 import math
@@ -21,7 +21,7 @@ from relspace_cli.rules.search.search import Search
 from relspace_cli.runtime.seeds import generator
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.columns import Column
-from relspace_cli.study.rule import Rule
+from relspace_cli.study.rule import Rule, Variables
 from relspace_cli.study.study import Study
 
 RETURNED_OVERLAP = 0.5
@@ -73,30 +73,46 @@ class Resampling:
     seed: int
 
 
-@dataclass(frozen=True)
-class _Resample:
-    variables: set[str]
-    nearest: list[tuple[float, Rule]]  # to each rule, with their Jaccard overlap
-
-
 def check_stability(job: Resampling, resamples: int, runner: Runner) -> Stability:
+    """For the paper's objectives."""
     found = runner.map(_resample, job, range(resamples), "Resampling subjects")
-    counts = Counter(name for resample in found for name in sorted(resample.variables))
-    rules = {}
-    for i, (name, rule) in enumerate(job.rules.items()):
-        overlaps, nearest = zip(*(resample.nearest[i] for resample in found), strict=True)
-        rules[name] = RuleStability(
+    return stability(job.rules, job.learning.variables, found)
+
+
+def stability(
+    rules: Mapping[str, Rule], variables: Variables, found: Sequence[Sequence[Rule]]
+) -> Stability:
+    """From the rules that each resample found."""
+    named = ({x.variable for rule in resample for x in rule.conditions} for resample in found)
+    counts = Counter(name for names in named for name in sorted(names))
+    masks = {
+        rule: np.packbits(rule.rows(variables))
+        for again in (rules.values(), *found)
+        for rule in again
+    }
+
+    def nearest(rule: Rule, among: Sequence[Rule]) -> tuple[float, Rule]:
+        """With their Jaccard overlap."""
+        rows = masks[rule]
+        overlaps = ((_count(rows & masks[x]) / max(_count(rows | masks[x]), 1), x) for x in among)
+        return max([(0.0, Rule(())), *overlaps], key=lambda pair: pair[0])
+
+    by_rule = {}
+    for name, rule in rules.items():
+        overlaps, alike = zip(*(nearest(rule, resample) for resample in found), strict=True)
+        by_rule[name] = RuleStability(
             returns=float(np.mean(np.array(overlaps) >= RETURNED_OVERLAP)),
             median_overlap=float(np.median(overlaps)),
-            conditions=[
-                _movement(condition, job.learning.variables[condition.variable], nearest)
-                for condition in rule.conditions
-            ],
+            conditions=[_movement(x, variables[x.variable], alike) for x in rule.conditions],
         )
-    return Stability(resamples, {name: n / resamples for name, n in counts.most_common()}, rules)
+    return Stability(len(found), {x: n / len(found) for x, n in counts.most_common()}, by_rule)
 
 
-def _resample(job: Resampling, number: int) -> _Resample:
+def _count(bits: np.ndarray) -> int:
+    return int(np.bitwise_count(bits).sum())
+
+
+def _resample(job: Resampling, number: int) -> list[Rule]:
     """Find as many rules as are being checked, each on the rows that the earlier ones leave."""
     events, variables = job.learning.events, job.learning.variables
     rng = generator(job.seed, "stability", number)
@@ -107,25 +123,16 @@ def _resample(job: Resampling, number: int) -> _Resample:
         min_size=math.ceil(job.objective.min_size * among.mean()),
         min_subjects=math.ceil(job.objective.min_subjects / 2),
     )
-    found: list[tuple[Rule, np.ndarray]] = []
+    found: list[Rule] = []
     while len(found) < len(job.rules) and 0 < events[among].sum() < among.sum():
         search = Search(job.layout.grid(events, among), objective, int(rng.integers(2**32)))
         pool = quick_search(search)
         if pool.scores[0] <= FEASIBLE:
             break
-        rule = describe(pool.boxes[0], job.layout.axes, job.settings)
-        found.append((rule, rule.rows(variables)))
-        among &= ~found[-1][1]
+        found.append(describe(pool.boxes[0], job.layout.axes, job.settings))
+        among &= ~found[-1].rows(variables)
         objective = replace(objective, min_lift=1.0)  # the riskiest rows are gone
-
-    def nearest(rows: np.ndarray) -> tuple[float, Rule]:
-        overlaps = (((rows & own).sum() / (rows | own).sum(), rule) for rule, own in found)
-        return max([(0.0, Rule(())), *overlaps], key=lambda pair: pair[0])
-
-    return _Resample(
-        {condition.variable for rule, _ in found for condition in rule.conditions},
-        [nearest(rule.rows(variables)) for rule in job.rules.values()],
-    )
+    return found
 
 
 def _movement(condition: Condition, column: Column, nearest: Sequence[Rule]) -> ConditionStability:

@@ -33,6 +33,7 @@ class Verdict:
     crude: Contrast
     log10_p_adjusted: float
     falls_short: bool = False  # its whole interval is weaker than that of the effect elsewhere
+    optimism: float | None = None  # under `resampling`, the share taken off the effect
 
     @property
     def inside(self) -> Group:
