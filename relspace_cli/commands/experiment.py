@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,6 @@ from typing import Any, Self
 
 import joblib
 
-from relspace_cli import __version__
 from relspace_cli.analyses import Analysis
 from relspace_cli.commands.report import assemble
 from relspace_cli.config.loading import load_config
@@ -21,8 +20,9 @@ from relspace_cli.render.html import html_bytes
 from relspace_cli.render.numbers import counted
 from relspace_cli.render.pictures import Drawing, Picture, drawn, with_svgs
 from relspace_cli.render.report import Report
-from relspace_cli.results.files import as_stored, result_files, stamped
+from relspace_cli.results.files import as_stored, drawings, result_files, stamped
 from relspace_cli.results.folder import publish
+from relspace_cli.results.provenance import provenance
 from relspace_cli.results.result import Result
 from relspace_cli.results.table import Document
 from relspace_cli.runtime.console import note, warn
@@ -68,32 +68,18 @@ class Experiment:
     def study(self) -> Study:
         return load_study(self.config.data, self.config_path.parent, self.config.covariates)
 
-    @cached_property
+    @property
     def data_sha256(self) -> str:
-        return self.study.sha256()
+        return self.origin["data_sha256"]
 
     @cached_property
     def origin(self) -> dict[str, Any]:
-        """Everything needed to tell where a result came from."""
-        study, controls = self.study, self.config.antigens.cutoff.file
-        table = beside(self.config_path.parent, self.config.data.path)
-        covariates = {name: study.aside[name] for name in self.config.covariates}
-        columns = [study.outcome.column, study.cohort, *study.variables.values()]
-        columns += [*study.covariates.values(), *study.aside.values()]
-        return {
-            "version": __version__,
-            "synthetic": table.with_name(f"{table_stem(table)}.truth.json").is_file(),
-            "table_rows": len(study),
-            "used_rows": int(study.used.sum()),
-            "left_out": study.left_out,
-            "data_sha256": self.data_sha256,
-            # The filter may be on an excluded column, whose values the data's hash leaves out.
-            "used_sha256": hashlib.sha256(study.used.tobytes()).hexdigest(),
-            "controls_sha256": controls and _file_sha256(beside(self.config_path.parent, controls)),
-            "covariates_sha256": Study.of(covariates).sha256() if covariates else None,
-            "labels": {x.name: x.label for x in columns if x.label} | self.config.data.labels,
-            "config": self.config.model_dump(mode="json", by_alias=True),
-        }
+        folder, controls = self.config_path.parent, self.config.antigens.cutoff.file
+        table = beside(folder, self.config.data.path)
+        truth = table.with_name(f"{table_stem(table)}.truth.json")
+        return provenance(
+            self.study, self.config, truth, beside(folder, controls) if controls else None
+        )
 
     def document(self, result: Mapping[str, Any]) -> bytes:
         return stamped(result, self.origin)
@@ -104,7 +90,7 @@ class Experiment:
     def store(self, analysis: Analysis, result: Result) -> Document:
         """Write a result's files. The JSON comes last, so that it marks a finished set."""
         document = as_stored(result, self.origin)
-        pictures = self._draw(result.figures)
+        pictures = self._draw(drawings(analysis.view, result, document))
         present = [path.name for path in self.out.iterdir()]
         files = result_files(analysis.view, result, document, pictures, self.origin, present)
         files.pop(f"{analysis.name}.json", None)
@@ -112,11 +98,11 @@ class Experiment:
         return document
 
     def _draw(self, figures: Mapping[str, Drawing]) -> dict[str, Picture]:
-        drawings = list(figures.values())
-        if len(drawings) < _FEWEST_SHARED:
-            pictures = [draw() for draw in drawings]
+        tasks = list(figures.values())
+        if len(tasks) < _FEWEST_SHARED:
+            pictures = [draw() for draw in tasks]
         else:
-            pictures = self.runner.map(drawn, None, drawings, "Drawing figures", processes=True)
+            pictures = self.runner.map(drawn, None, tasks, "Drawing figures", processes=True)
         undrawn = "".join(sorted({letter for x in pictures for letter in x.undrawn}))
         if undrawn and not self._fonts_noted:
             self._fonts_noted = True
@@ -155,13 +141,6 @@ class Experiment:
         """It keeps another command from building the report while files are half in place."""
         with cannot_write(self.out), locked(self.out / ".report.lock"):
             yield
-
-
-def _file_sha256(path: Path) -> str | None:
-    """None for a file that cannot be read, which the command that needs it will report."""
-    with suppress(OSError):
-        return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
-    return None
 
 
 def _suffix(overrides: Sequence[str]) -> str:

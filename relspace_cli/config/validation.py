@@ -47,7 +47,8 @@ class ValidateConfig(Section):
         3,
         ge=0,
         le=20,
-        description="How many rules, from the first, get figures, models, rivals and stability.",
+        description="How many rules, from the first, get forest plots, models, rivals and "
+        "stability. Every validated rule gets its card, unless this is 0.",
     )
     regression: bool = Field(True, description="Fit logistic models to the rules' conditions.")
     rivals: bool = Field(True, description="Compare with logistic models, CART and variants.")

@@ -19,8 +19,16 @@ _LEAST_SCALE = 0.85  # text of 8 points is then 9 pixels high
 
 def html_bytes(report: Report) -> bytes:
     script, style = ((_TEMPLATES / name).read_text("utf-8") for name in ("sort.js", "style.css"))
+    said: set[str] = set()
+
+    def is_new(text: str) -> bool:
+        new = text not in said
+        said.add(text)
+        return new
+
     page = _template().render(
         report=report,
+        is_new=is_new,
         synthetic=SYNTHETIC,
         script=Markup(script),
         script_hash=_base64(hashlib.sha256(script.encode()).digest()),

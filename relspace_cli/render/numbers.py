@@ -59,6 +59,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the rest alone."""
+    return text[:1].upper() + text[1:]
+
+
 def listed(items: Iterable[str]) -> str:
     *others, last = items
     return f"{', '.join(others)} and {last}" if others else last
@@ -66,4 +71,4 @@ def listed(items: Iterable[str]) -> str:
 
 def typeset(conditions: str) -> str:
     """With the signs that a manuscript uses. Files and the terminal keep those of a config."""
-    return conditions.replace(" <= ", " ≤ ").replace(" >= ", " ≥ ")
+    return conditions.replace(" <= ", " ≤\xa0").replace(" >= ", " ≥\xa0")

@@ -1,5 +1,6 @@
 """Results on standard output. Users' text is never read as markup."""
 
+import io
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -32,6 +33,13 @@ def show_table(
 ) -> None:
     """Print a table. The columns in `left` hold text and may wrap. A list is a cell's lines."""
     _print([_table(header, rows, left)])
+
+
+def plain_text(blocks: Iterable[Block]) -> str:
+    """What `show` would print in a wide terminal that has no colours."""
+    stream = io.StringIO()
+    Console(file=stream, width=100, color_system=None).print(*_pieces(blocks), sep="\n")
+    return stream.getvalue()
 
 
 def show_briefly(report: Report, path: Path | None) -> None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from relspace_cli.render.pictures import Picture
+from relspace_cli.render.pictures import Drawing, Picture
 from relspace_cli.results.folder import FORMAT, csv_bytes, json_bytes
 from relspace_cli.results.result import Result, View
 from relspace_cli.results.table import Document, Table
@@ -21,6 +21,10 @@ def stamped(content: Mapping[str, Any], origin: Document) -> bytes:
 def as_stored(result: Result, origin: Document) -> Document:
     """The document as a later run will read it, so that the two present it alike."""
     return json.loads(stamped(result.document, origin))
+
+
+def drawings(view: View, result: Result, document: Document) -> dict[str, Drawing]:
+    return {**view.drawings(document), **result.figures}
 
 
 def declared_as(name: str, declared: Collection[str]) -> str | None:

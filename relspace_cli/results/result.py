@@ -58,6 +58,7 @@ class View:
 
     `figures` and `files` give the meaning of each, by name. `<id>` in a name is a rule's id, and
     `<n>` a number. A sentence of `methods` that an earlier analysis has said is not repeated.
+    `drawings` are the figures that need only the document; a `Result` brings any others.
     `leads` says whether the summary belongs on the first screen, beside these other results.
     `upgrade` brings an earlier release's document up to date, and leaves a current one alone.
     """
@@ -70,5 +71,6 @@ class View:
     tables: Sequence[Table]
     figures: Mapping[str, str]
     files: Mapping[str, str]
+    drawings: Callable[[Document], Mapping[str, Drawing]] = lambda document: {}
     leads: Callable[[Documents], bool] = lambda documents: True
     upgrade: Callable[[Document], Document] = lambda document: document

@@ -239,7 +239,7 @@ def _cell(row: Record, name: str, column: TableColumn, word: Callable[[Any], str
     if column.has_interval and (low := row.get(f"{name}_low")) is not None:
         # JSON has no infinity: beside a lower end, an absent figure is an infinite one.
         value, high = (float("inf") if x is None else x for x in (value, row[f"{name}_high"]))
-        written = _FORMATS[column.kind]
+        written = word or _FORMATS[column.kind]
         return Cell(written(value), value, f"({written(low)} to {written(high)})")
     if value is None:
         return Cell("")

@@ -32,6 +32,8 @@ def condition_text(document: Document, entry: Record) -> str:
     condition = condition_of({**entry, "variable": _PLACE})
     if name != entry["variable"] and condition.bounded and not (condition.unit or condition.dated):
         name, unit = name_and_unit(name)
+    if name != entry["variable"] and len(condition.levels) > 1:
+        return f"{name} = {' or '.join(condition.levels)}"
     text = str(condition).replace(_PLACE, name, 1)
     return text + unit if unit in ("", "%") else f"{text} {unit}"
 

@@ -14,11 +14,17 @@ from relspace_cli.tables.roles import DataReader
 class Controls:
     """The rows that `antigens.cutoff` names, read as the `data` section says."""
 
-    def __init__(self, cutoff: CutoffConfig, data: DataConfig, folder: Path) -> None:
-        elsewhere = {"path": cutoff.file, **dict.fromkeys(data.layout)} if cutoff.file else {}
-        self.reader = reader = DataReader.open(data.model_copy(update=elsewhere), folder)
-        self.log = bool(cutoff.log)
-        self.in_study = reader.table.path.samefile(beside(folder, data.path))
+    def __init__(
+        self, cutoff: CutoffConfig, data: DataConfig, folder: Path, frame: DataReader | None = None
+    ) -> None:
+        """`frame` reads the study's table, if that is a data frame and no file."""
+        if frame and not cutoff.file:
+            reader, self.in_study = frame, True
+        else:
+            elsewhere = {"path": cutoff.file, **dict.fromkeys(data.layout)} if cutoff.file else {}
+            reader = DataReader.open(data.model_copy(update=elsewhere), folder)
+            self.in_study = not frame and reader.table.path.samefile(beside(folder, data.path))
+        self.reader, self.log = reader, bool(cutoff.log)
         self.rows = np.ones(reader.table.rows, bool)
         for condition in cutoff.where:
             self.rows &= reader.meeting(condition, "antigens.cutoff.where")

@@ -1,7 +1,7 @@
 // A click on a heading sorts its table, and another reverses it. Empty cells stay last.
 const words = new Intl.Collator("en", { numeric: true });
 
-for (const heading of document.querySelectorAll("th")) {
+for (const heading of document.querySelectorAll("th:has(button)")) {
   heading.addEventListener("click", () => {
     const body = heading.closest("table").tBodies[0];
     const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;

@@ -8,6 +8,8 @@ from relspace_cli.config.schema import Config
 from relspace_cli.errors import UserError, config_key, quote, suggestion
 from relspace_cli.results.result import Drawing, Result
 from relspace_cli.results.table import Document
+from relspace_cli.rules.description.description import describe
+from relspace_cli.rules.description.performance import Predictions, held_out_predictions
 from relspace_cli.rules.split import Split
 from relspace_cli.rules.validation.contrasts import crude_note
 from relspace_cli.rules.validation.correcting import corrected_rule, corrected_sets
@@ -18,7 +20,7 @@ from relspace_cli.rules.validation.evidence_document import evidence_document, o
 from relspace_cli.rules.validation.internal import check_search
 from relspace_cli.rules.validation.optimality import Optimality, check_optimality
 from relspace_cli.rules.validation.sources import mined_rules, written_rules
-from relspace_cli.rules.validation.verdicts import TestedRule, testing_rows, validate
+from relspace_cli.rules.validation.verdicts import testing_rows, validate
 from relspace_cli.runtime.console import warn
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.checks import refuse_identifiers, without_identifiers
@@ -56,6 +58,14 @@ def analyse(
     dossier = gather_evidence(tested, material, config, runner)
     optimality = _other_ranges(split, rules, config, runner)
 
+    shown = next((rows.study for rows in tested_on.values()), None)
+    passed = [rule.id for rule in tested if rule.validated or rule.replicated]
+    predictions = None
+    if checks.cross_validated is not None:
+        predictions = Predictions(checks.cross_validated, "cross_validation")
+    elif mined and shown and method != "resampling":
+        predictions = held_out_predictions(mined, shown)
+
     record = split.record()
     learning = split.parts == Part.learning
     cohorts = [name for name, rows in material.table.cohorts.items() if (rows & learning).any()]
@@ -65,10 +75,13 @@ def analyse(
         "summary": run_summary(tested, cohorts, record["parts"], mined),
         "evidence": evidence_document(dossier) | {"sets": [set_entry(x, tested_on) for x in sets]},
         **optimality_document(optimality),
+        "description": describe(
+            adjusted, shown, rules, passed, predictions, config.report.min_cell
+        ),
         **record,
         "resampling": {"shuffles": checks.shuffles, "resamples": checks.resamples},
     }
-    return Result(document, _figures(dossier, tested, optimality))
+    return Result(document, _figures(dossier, optimality))
 
 
 def _material(split: Split, config: Config) -> Material:
@@ -128,15 +141,13 @@ def _check_refit(name: str | None, rules: dict[str, Rule], split: Split) -> None
         warn(f"validate.refit: no rule uses {quote(name)}, so nothing is refitted.")
 
 
-def _figures(
-    dossier: Dossier, tested: list[TestedRule], optimality: dict[str, Optimality]
-) -> dict[str, Drawing]:
+def _figures(dossier: Dossier, optimality: dict[str, Optimality]) -> dict[str, Drawing]:
     if not dossier.detailed and not optimality:
         return {}
     from relspace_cli.rules.mining.figures import other_ranges
     from relspace_cli.rules.validation.figures import evidence_figures
 
-    figures = evidence_figures(dossier, tested)
+    figures = evidence_figures(dossier)
     if optimality:  # the table covers every rule checked, and the figure the first
         figures["optimality"] = partial(other_ranges, *next(iter(optimality.items())))
     return figures

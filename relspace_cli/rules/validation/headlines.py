@@ -2,32 +2,39 @@
 
 from collections.abc import Iterator
 
-from relspace_cli.render.blocks import Badge, Block, Caution, Finding, Illustration
-from relspace_cli.render.numbers import counted, p_clause
+from relspace_cli.render.blocks import Badge, Block, Finding
+from relspace_cli.render.numbers import capitalised, counted, listed
 from relspace_cli.results.table import Document, Record
-from relspace_cli.results.wording import condition_of
+from relspace_cli.results.wording import condition_text, rule_text
 from relspace_cli.rules.validation.tables import PARTS
 from relspace_cli.rules.validation.wording import (
     adjustment_text,
     contrast_text,
     effect_text,
+    estimate_text,
+    events_noun,
+    rows_noun,
     set_text,
     site_text,
 )
 
-MOST_QUOTED = 5
+MOST_QUOTED = 4
 FEW_SUBJECTS = 5
+UNSTABLE = 0.5  # a rule that returns in a smaller share of the resamples
 _VERBS = {"validation": "validated", "replication": "replicated"}
 
 
 def findings(validation: Document) -> Iterator[Block]:
-    passed = _passed(validation)
-    for rule in passed[:MOST_QUOTED]:
-        yield Finding(rule["id"], rule["text"], _badges(rule), [*_sentences(rule, validation)])
-    if len(passed) > MOST_QUOTED:
-        yield f"The rule cards have {len(passed) - MOST_QUOTED} more."
+    passed = passed_rules(validation)
     if together := set_text(validation):
         yield f"{together}."
+    for rule in passed[:MOST_QUOTED]:
+        text = rule_text(validation, rule["conditions"])
+        yield Finding(rule["id"], text, badges(rule), [_figures(rule, validation)])
+    if others := [rule["id"] for rule in passed[MOST_QUOTED:]]:
+        yield f"{counted(len(others), 'more rule')} passed; see findings.csv."
+    if passed:
+        yield basis(validation)
 
 
 def cautions(validation: Document) -> Iterator[str]:
@@ -36,24 +43,21 @@ def cautions(validation: Document) -> Iterator[str]:
             "The rules were written in the config. The tests hold only if they were chosen "
             "without seeing the rows that test them."
         )
-    for rule in _passed(validation)[:MOST_QUOTED]:
-        yield from _cautions(rule, validation)
+    passed = passed_rules(validation)
+    yield from _sites(passed)
+    if doubtful := [f"{x} in {rule['id']}" for rule in passed for x in _doubtful(rule, validation)]:
+        yield f"Not supported, so not to be interpreted: {_some(doubtful, '; ')}."
+    if narrow := [rule["id"] for rule in passed if _rests_on_few(rule, validation)]:
+        yield _few_subjects(_some(narrow, ", "), validation)
+    if unstable := [rule["id"] for rule in passed if _instability(rule, validation)]:
+        verb = "is" if len(unstable) == 1 else "are"
+        yield (
+            f"{listed(unstable)} {verb} unstable: in most resamples of the subjects, the search "
+            "found no such rule."
+        )
 
 
-def cards(validation: Document) -> Iterator[Finding]:
-    for rule in validation["rules"]:
-        if rule["cohorts"]:
-            blocks: list[Block] = [
-                *_sentences(rule, validation),
-                *map(_condition, rule["conditions"]),
-                *map(Caution, _cautions(rule, validation)),
-                Illustration(f"rule-card-{rule['id']}"),
-                Illustration(f"forest-{rule['id']}"),
-            ]
-            yield Finding(rule["id"], rule["text"], _badges(rule), blocks)
-
-
-def _passed(validation: Document) -> list[Record]:
+def passed_rules(validation: Document) -> list[Record]:
     """Replication counts only where there are no validation rows."""
     return [
         rule
@@ -62,38 +66,101 @@ def _passed(validation: Document) -> list[Record]:
     ]
 
 
-def _badges(rule: Record) -> list[Badge]:
-    words = {"passed": "{}", "failed": "not {}", "not_evaluable": "could not be {}"}
-    statuses = {part: rule[part]["status"] for part in PARTS if rule[part]}
-    return [Badge(words[x].format(_VERBS[part]), x == "passed") for part, x in statuses.items()]
+def badges(rule: Record) -> list[Badge]:
+    return [_badge(rule[part], _VERBS[part]) for part in PARTS if rule[part]]
 
 
-def _sentences(rule: Record, validation: Document) -> Iterator[str]:
-    for part in PARTS:
-        if test := rule[part]:
-            where = "In replication: " if part == "replication" else ""
-            how = adjustment_text(test, validation)
-            yield f"{where}{contrast_text(test, validation)}. {_effect(test, how)}"
+def _badge(test: Record, verb: str) -> Badge:
+    if test["reading"] == "confirmed":
+        return Badge(f"{verb} internally" if test["method"] == "resampling" else verb, True)
+    if test["reading"] == "not_evaluable":
+        return Badge(f"could not be {verb}", False)
+    return Badge(f"not {verb}: {test['reading']}", False)
 
 
-def _condition(entry: Record) -> Finding:
-    badge = Badge("supported", True) if entry["supported"] else Badge("not supported", False)
-    return Finding("", str(condition_of(entry)), [badge], [_effect(entry["test"])])
+def _figures(rule: Record, validation: Document) -> str:
+    test, again = rule["validation"] or rule["replication"], rule["replication"]
+    text = f"{contrast_text(test, validation)}. {capitalised(effect_text(test))}"
+    if again and again is not test and not again["untestable"]:
+        text += f"; in replication, {estimate_text(again['effect'])}"
+    return f"{text}."
 
 
-def _effect(test: Record, how: str = "") -> str:
-    text = effect_text(test).capitalize()
-    if test["untestable"]:
-        return f"{text}."
-    return f"{f'{text} {how}'.rstrip()}, Holm-corrected {p_clause(test['p_adjusted'])}."
+def basis(validation: Document) -> str:
+    """Which rows the figures come from, and what the effects allow for."""
+    first = validation["rules"][0]
+    test = first["validation"] or first["replication"]
+    rows, effects = rows_noun(validation), f"{capitalised(validation['outcome']['measure'])}s"
+    count = test["inside"]["rows"] + test["outside"]["rows"]
+    allowances = [x] if (x := adjustment_text(test, validation)) else []
+    if test["method"] == "resampling":
+        source = f"The same {rows} chose the rules, so the counts flatter them."
+        allowances.append("corrected for that choice")
+    elif test["method"] == "prespecified":
+        source = f"The figures are from all the {rows}."
+    else:
+        part = "validation" if first["validation"] else "replication"
+        count = validation["parts"][part]["rows"] or count
+        source = f"The figures are from {count:,} {rows} that had no part in choosing the rules."
+    how = f" {effects} are {listed(allowances)}." if allowances else ""
+    return f"{source}{how} Brackets hold 95% intervals."
 
 
-def _cautions(rule: Record, validation: Document) -> Iterator[str]:
+def rule_cautions(rule: Record, validation: Document) -> Iterator[str]:
     if sites := site_text(rule):
         yield sites
-    if doubtful := [str(condition_of(x)) for x in rule["conditions"] if not x["supported"]]:
-        yield f"Not supported in {rule['id']}, so not to be interpreted: {'; '.join(doubtful)}."
+    if rule in passed_rules(validation) and (doubtful := _doubtful(rule, validation)):
+        yield f"Not supported, so not to be interpreted: {'; '.join(doubtful)}."
+    if _rests_on_few(rule, validation):
+        yield _few_subjects(rule["id"], validation)
+    if unstable := _instability(rule, validation):
+        yield unstable
+
+
+def _some(items: list[str], separator: str) -> str:
+    more = f"{separator}and {len(items) - MOST_QUOTED} more" if len(items) > MOST_QUOTED else ""
+    return separator.join(items[:MOST_QUOTED]) + more
+
+
+def _sites(passed: list[Record]) -> Iterator[str]:
+    """Every rule that a cohort contradicts, and the first of those whose strength only varies."""
+    differing = [rule for rule in passed if rule["heterogeneity"]["differs"]]
+    contradicted = [
+        rule
+        for rule in differing
+        if any(test["reading"] == "contradicted" for test in rule["cohorts"].values())
+    ]
+    yield from map(site_text, contradicted[:MOST_QUOTED])
+    if varying := [rule for rule in differing if rule not in contradicted]:
+        first, *others = varying
+        verb = "does" if len(others) == 1 else "do"
+        also = f" So {verb} {listed(rule['id'] for rule in others)}." if others else ""
+        yield site_text(first) + also
+
+
+def _doubtful(rule: Record, validation: Document) -> list[str]:
+    return [condition_text(validation, x) for x in rule["conditions"] if not x["supported"]]
+
+
+def _rests_on_few(rule: Record, validation: Document) -> bool:
+    inside = (rule["validation"] or rule["replication"])["inside"]
     evidence = validation["evidence"]["rules"].get(rule["id"])
-    few = evidence["places"][0]["card"]["subjects_with_half"] if evidence else 0
-    if 0 < few < FEW_SUBJECTS:
-        yield f"Half of the held-out events of {rule['id']} come from {counted(few, 'subject')}."
+    if not evidence or inside["subjects"] == inside["rows"]:
+        return False
+    return 0 < (evidence["places"][0]["card"]["subjects_with_half"] or 0) < FEW_SUBJECTS
+
+
+def _few_subjects(names: str, validation: Document) -> str:
+    events = events_noun(validation)
+    return f"In {names}, half of the {events} come from fewer than {FEW_SUBJECTS} subjects."
+
+
+def _instability(rule: Record, validation: Document) -> str:
+    stability = validation["evidence"]["stability"]
+    found = stability["rules"].get(rule["id"]) if stability else None
+    if not found or found["returns"] >= UNSTABLE:
+        return ""
+    return (
+        f"{rule['id']} is unstable: a rule like it returned in {found['returns']:.0%} of "
+        f"{counted(stability['resamples'], 'resample')} of the subjects."
+    )

@@ -6,8 +6,11 @@ from typing import Any
 from relspace_cli.render.blocks import Block, Section
 from relspace_cli.results.result import Summary, View
 from relspace_cli.results.table import Document, Table
+from relspace_cli.rules.description import tables as description_tables
+from relspace_cli.rules.description import view as description
 from relspace_cli.rules.split_view import flow, split_methods
 from relspace_cli.rules.validation import evidence_tables, evidence_view, headlines, tables
+from relspace_cli.rules.validation.cards_view import cards, findings_grid
 from relspace_cli.rules.validation.methods import verdict_methods
 from relspace_cli.rules.validation.upgrade import upgrade
 
@@ -43,8 +46,11 @@ def summary(validation: Document) -> Summary:
 
 
 def details(validation: Document) -> Iterator[Block]:
-    yield from headlines.cards(validation)
-    yield Section("Every test", list(_tests(validation)), folded=True)
+    yield findings_grid(validation)
+    yield Section("Each rule", list(cards(validation)))
+    yield Section("The rules together", list(description.together(validation)))
+    yield description_tables.population_grid(validation)
+    yield Section("Every test of the rules", list(_tests(validation)), folded=True)
     yield from evidence_view.details(validation)
 
 
@@ -81,28 +87,27 @@ def methods(validation: Document) -> Iterator[str]:
     yield from split_methods(validation)
     if validation["rules"] and validation["method"]:
         yield from verdict_methods(validation)
+        yield from description.methods(validation)
         yield from evidence_view.methods(validation)
 
 
 VIEW = View(
-    "The rules",
+    "Findings",
     summary,
     details,
     methods,
     flow,
-    (*tables.TABLES, *evidence_tables.TABLES),
-    figures={
-        "rule-card-<id>": "What each condition adds to the rule, and whom it takes in.",
-        "forest-<id>": "The risk ratio on the unseen rows of each cohort (the 40 largest).",
-        **evidence_view.FIGURES,
-    },
+    (*tables.TABLES, *description_tables.TABLES, *evidence_tables.TABLES),
+    figures=description.FIGURES | evidence_view.FIGURES,
     files={
         "validation.json": "The `verdict`, each rule's tests under `rules`, and the set's under "
         "`together`. A test has its `effect`, and the groups `inside` and `outside`, whose `level` "
         "is a risk, rate or mean. A rule of a survival outcome has Kaplan-Meier `curves`. "
         "`outcome.crude_note` says why crude figures are null, if they are. The other tables are "
-        "under `summary`, `evidence` and `optimality`. An interval is a pair named `ci` or `_ci`, "
+        "under `summary`, `description`, `evidence` and `optimality`. "
+        "An interval is a pair named `ci` or `_ci`, "
         "in which null is infinity."
     },
+    drawings=description.drawings,
     upgrade=upgrade,
 )

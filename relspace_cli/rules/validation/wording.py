@@ -6,10 +6,12 @@ from collections.abc import Sequence
 
 from relspace_cli.render.numbers import amount_text, counted, listed, p_clause, ratio_text
 from relspace_cli.results.table import Document, Record, count_text, is_small
-from relspace_cli.results.wording import label
+from relspace_cli.results.wording import condition_text, label, name_and_unit
 
 MOST_NAMED = 3  # cohorts in a sentence
 _DEATH = re.compile(r"(?i)(in.?hospital.|hospital.)?(death|dead|died|deceased|mortality|fatal)")
+_YES = {"1", "yes", "true"}
+_TIME_UNIT = re.compile(r"(?i)(?<![a-z])(hour|day|night|week|month|year)(?=s?(?![a-z]))")
 _PARTICIPLE = re.compile(r"[^\W\d_]{2,}ed")
 
 
@@ -102,13 +104,69 @@ def events_noun(validation: Document) -> str:
     return "deaths" if _happened(validation) == "died" else "events"
 
 
+def outcome_text(validation: Document) -> str:
+    """Such as "Death", or "status = 2" where the column's name would not say what happened."""
+    column, positive = (validation["config"]["data"][key] for key in ("outcome", "positive"))
+    if isinstance(positive, dict):
+        return condition_text(validation, {"variable": column, **positive})
+    if positive and not {level.casefold() for level in positive} <= _YES:
+        return condition_text(validation, {"variable": column, "levels": positive})
+    return label(validation, column)
+
+
+def is_share(validation: Document) -> bool:
+    return validation["outcome"]["kind"] in ("binary", "matched")
+
+
+def level_scale(validation: Document) -> int:
+    """What a level is multiplied by. All rates are for one round amount of time."""
+    if is_share(validation):
+        return 100
+    together = validation["together"]
+    if not (validation["config"]["data"].get("time") and together):
+        return 1
+    rates = [together[side]["level"] for side in ("inside", "outside")]
+    return 10 ** max(0, math.ceil(-math.log10(min(filter(None, rates), default=1))))
+
+
+def level_unit(validation: Document) -> str:
+    """Such as "per 1,000 days" or "g/dL". A percentage carries its own."""
+    data, scale = validation["config"]["data"], level_scale(validation)
+    if validation["outcome"]["level_name"] != "rate":
+        return "" if is_share(validation) else name_and_unit(outcome_text(validation))[1]
+    if not data["time"]:
+        return "each"
+    name, unit = name_and_unit(label(validation, data["time"]))
+    if found := _TIME_UNIT.search(unit or name):
+        return f"per {scale:,} {found[0].lower()}s" if scale > 1 else f"per {found[0].lower()}"
+    return f"per {scale:,} units of {name}" if scale > 1 else f"per unit of {name}"
+
+
+def level_number(validation: Document, level: float) -> str:
+    if is_share(validation):
+        return _percent(level)
+    return _amount(level, None, level_scale(validation))
+
+
+def level_axis(validation: Document) -> str:
+    """The title of an axis of risks, rates or means."""
+    outcome, unit = outcome_text(validation), level_unit(validation)
+    if validation["outcome"]["kind"] == "matched":
+        return "Share that are cases (%)"
+    if is_share(validation):
+        return f"{outcome}, risk (%)"
+    if validation["outcome"]["kind"] == "continuous" or unit == "each":
+        return f"{outcome}, mean"
+    return f"{outcome}, rate {unit}"
+
+
 def _happened(validation: Document) -> str:
     """What befell the rows that have the event: "died", "relapsed" or "had malaria"."""
     data = validation["config"]["data"]
     name, positive = label(validation, data["outcome"]), data["positive"]
     if isinstance(positive, dict):
         return "had the outcome"
-    if positive and not {level.casefold() for level in positive} <= {"1", "yes", "true"}:
+    if positive and not {level.casefold() for level in positive} <= _YES:
         if len(positive) == 1 and _DEATH.fullmatch(positive[0]):
             return "died"
         return f"had {name} {' or '.join(positive)}"
@@ -116,6 +174,8 @@ def _happened(validation: Document) -> str:
         return "died"
     if _PARTICIPLE.fullmatch(name):
         return name.lower()
+    if name != data["outcome"] and name[1:2].islower():  # a label, which starts as a heading does
+        name = name[0].lower() + name[1:]
     return f"had {name}" if len(name) > 2 else "had the outcome"
 
 
@@ -140,20 +200,16 @@ def _rates(inside: Record, outside: Record, validation: Document) -> str:
     text = f"{events} in {inside['rows']:,} {rows_noun(validation)}"
     if any(is_small(validation, side["events"]) for side in (inside, outside)):
         return f"{text}, against {count_text(validation, outside['events'])} in the others"
-    least = min((side["level"] for side in (inside, outside) if side["level"]), default=1)
-    scale = 10 ** max(0, math.ceil(-math.log10(least) - 1))
-    time = validation["config"]["data"]["time"]
-    unit = label(validation, time) if time else rows_noun(validation)
-    per = f"per {scale:,} {unit}" if scale > 1 else f"per unit of {unit}" if time else "each"
-    text += f", {_amount(inside['level'], inside['ci'], scale)} {per}"
+    scale = level_scale(validation)
+    text += f", {_amount(inside['level'], inside['ci'], scale)} {level_unit(validation)}"
     if outside["level"] is None:
         return text
     return f"{text}, against {_amount(outside['level'], None, scale)} in the others"
 
 
 def _means(inside: Record, outside: Record, validation: Document) -> str:
-    name = label(validation, validation["config"]["data"]["outcome"])
-    mean = _amount(inside["level"], inside["ci"])
+    name, unit = name_and_unit(outcome_text(validation))
+    mean = f"{_amount(inside['level'], inside['ci'])} {unit}".rstrip()
     text = f"mean {name} {mean} in {inside['rows']:,} {rows_noun(validation)}"
     if outside["level"] is None or is_small(validation, outside["rows"]):
         return text

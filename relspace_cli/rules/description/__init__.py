@@ -1,0 +1,1 @@
+"""Who was studied and what the rules hold, for a reader. None of it changes a verdict."""

@@ -1,0 +1,38 @@
+"""The description of a study and its rules, as `validation.json` holds it."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+from relspace_cli.rules.description.overlap import overlap
+from relspace_cli.rules.description.performance import Predictions, performance
+from relspace_cli.rules.description.population import population
+from relspace_cli.rules.description.profiles import profiles
+from relspace_cli.study.rule import Rule
+from relspace_cli.study.study import Study
+
+FEWEST_DRAWN = 10  # rows behind a point, unless the least cell size is larger
+
+
+def describe(
+    study: Study,
+    tested_on: Study | None,
+    rules: Mapping[str, Rule],
+    passed: Collection[str],
+    predictions: Predictions | None,
+    least_cell: int,
+) -> dict[str, Any]:
+    """`predictions` are for the rows of `tested_on`. The first rule is described even if it
+    failed, and the others if they `passed`."""
+    shown = {x: rule for i, (x, rule) in enumerate(rules.items()) if x in passed or not i}
+    names = list(dict.fromkeys(x.variable for rule in shown.values() for x in rule.conditions))
+    description: dict[str, Any] = {"population": population(study, names)}
+    if tested_on is None:
+        return description
+    rows = replace(tested_on, variables={name: tested_on.variables[name] for name in names})
+    fewest = max(FEWEST_DRAWN, least_cell)
+    return description | {
+        "profiles": {name: list(profiles(rows, rule, fewest)) for name, rule in shown.items()},
+        "overlap": overlap(rows, {x: shown[x] for x in shown if x in passed}, fewest),
+        "performance": performance(rows, predictions, fewest) if predictions else None,
+    }

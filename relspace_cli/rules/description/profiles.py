@@ -1,0 +1,91 @@
+"""The outcome along a condition's variable, which tells a threshold from a slope."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from relspace_cli.config.conditions import Condition
+from relspace_cli.rules.description.levels import level_entry
+from relspace_cli.study.columns import Column
+from relspace_cli.study.rule import Rule
+from relspace_cli.study.study import Study
+
+# Finer in the tails, where clinical thresholds lie.
+QUANTILES = (0.01, 0.025, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.975, 0.99)
+MOST_LEVELS = 12
+Band = tuple[dict[str, Any], np.ndarray]  # where it lies, and its rows
+
+
+def profiles(study: Study, rule: Rule, fewest: int) -> Iterator[dict[str, Any]]:
+    """For each condition: among all rows, and among those that meet the rule's other conditions.
+
+    No band has under `fewest` rows.
+    """
+    met = rule.met(study.variables)
+    for number, condition in enumerate(rule.conditions):
+        column = study.variables[condition.variable]
+        scopes = {"all": np.ones(len(study), bool)}
+        if len(met) > 1:
+            scopes["rest"] = np.logical_and.reduce(np.delete(met, number, axis=0))
+        scale = _scale(column, condition)
+        bands = [
+            {"among": among, **place, "meets": met[number][rows].all(), **level_entry(study, rows)}
+            for among, scope in scopes.items()
+            for place, rows in _bands(column, condition, scale, scope, fewest)
+            if rows.sum() >= fewest
+        ]
+        yield {"condition": condition.model_dump(), "scale": scale, "bands": bands}
+
+
+def _scale(column: Column, condition: Condition) -> str:
+    if not condition.bounded or column.kind != "numeric":
+        return "levels"
+    return "dates" if column.dated else "numbers"
+
+
+def _bands(
+    column: Column, condition: Condition, scale: str, scope: np.ndarray, fewest: int
+) -> Iterator[Band]:
+    if condition.missing is not None:
+        yield {"name": "measured"}, scope & ~column.missing
+        yield {"name": "missing"}, scope & column.missing
+    elif scale == "levels":
+        for value in _shown_levels(column, condition):
+            yield {"name": column.text(value)}, scope & (column.values == value)
+    else:
+        yield from _ranges(column, condition, scope & ~column.missing, fewest)
+
+
+def _shown_levels(column: Column, condition: Condition) -> np.ndarray:
+    """The condition's own, then the commonest, in the column's order."""
+    values, counts = np.unique(column.values[~column.missing], return_counts=True)
+    inside = np.isin(values, column.values[column.meets(condition)])
+    return np.sort(values[np.lexsort((-counts, ~inside))[:MOST_LEVELS]])
+
+
+def _ranges(column: Column, condition: Condition, scope: np.ndarray, fewest: int) -> Iterator[Band]:
+    """Bands between quantiles. None straddles a bound of the condition."""
+    values = np.sort(column.values[scope])
+    if not len(values):
+        return
+    # Each is the position in `values` at which a band starts.
+    starts = {0, len(values)}
+    if condition.min is not None:
+        starts.add(int(np.searchsorted(values, condition.min, "left")))
+    if condition.max is not None:
+        starts.add(int(np.searchsorted(values, condition.max, "right")))
+    quantiles = np.quantile(values, QUANTILES, method="lower")
+    # Enough rows to show a trend through the noise.
+    least = max(fewest, min(len(values) // 8, 60), len(values) // 120)
+    before, after = np.searchsorted(values, quantiles), np.searchsorted(values, quantiles, "right")
+    common = after - before >= least  # a value that many rows share has a band of its own
+    for start in [*after.tolist(), *before[common].tolist()]:
+        if all(abs(start - other) >= least for other in starts):
+            starts.add(start)
+    quantity = column.quantity
+    for start, stop in pairwise(sorted(starts)):
+        rows = scope & (column.values >= values[start]) & (column.values <= values[stop - 1])
+        middle = float(np.quantile(column.values[rows], 0.5, method="lower"))
+        yield {"name": column.text(middle), "position": float(np.median(quantity[rows]))}, rows

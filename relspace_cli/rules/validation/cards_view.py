@@ -1,0 +1,104 @@
+"""The table for a manuscript, and a card for each rule that passed."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from relspace_cli.render.blocks import Badge, Block, Caution, Finding, Grid, Illustration
+from relspace_cli.render.numbers import capitalised, p_clause, percent
+from relspace_cli.results.table import Document, Record, count_text
+from relspace_cli.results.wording import condition_text, label, name_and_unit, rule_text
+from relspace_cli.rules.validation.headlines import badges, basis, passed_rules, rule_cautions
+from relspace_cli.rules.validation.tables import FINDINGS, PARTS
+from relspace_cli.rules.validation.wording import (
+    contrast_text,
+    effect_text,
+    events_noun,
+    level_number,
+    level_unit,
+    rows_noun,
+)
+
+MOST_FAILED = 5  # in the table, after those that passed
+
+
+def findings_grid(validation: Document) -> Grid | None:
+    if not validation["method"] or not validation["rules"]:
+        return None
+    outcome, passed = validation["outcome"], [rule["id"] for rule in passed_rules(validation)]
+    failed = [rule["id"] for rule in validation["rules"] if rule["id"] not in passed]
+    shown = {*passed, *failed[:MOST_FAILED], *(["set"] if len(passed) > 1 else [])}
+    texts = {
+        rule["text"]: rule_text(validation, rule["conditions"]) for rule in validation["rules"]
+    }
+    level, number = outcome["level_name"], partial(level_number, validation)
+    unit = f", {x}" if (x := level_unit(validation)) else ""
+    columns = f"id text size positives {level} {level}_outside effect"
+    if outcome["kind"] in ("binary", "matched") and outcome["direction"] == "high":
+        columns += " sensitivity specificity"
+    if failed:
+        columns += " validated"
+    grid = FINDINGS.show(
+        validation,
+        f"{columns} replicated",
+        "The rules",
+        keep=lambda row: row["id"] in shown,
+        headings={
+            "size": rows_noun(validation),
+            "positives": events_noun(validation),
+            level: level + unit,
+            f"{level}_outside": f"{level} in the others",
+            "effect": outcome["measure"],
+        },
+        names={
+            "id": lambda name: "Any" if name == "set" else name,
+            "text": lambda text: texts.get(text, "any rule that passed"),
+            **dict.fromkeys((level, f"{level}_outside"), number),
+            **dict.fromkeys(("sensitivity", "specificity"), partial(percent, digits=0)),
+        },
+    )
+    about = f"{basis(validation)} The others are those who have the rule's variables measured."
+    return grid and replace(grid, about=about, more=len(failed[MOST_FAILED:]))
+
+
+def cards(validation: Document) -> Iterator[Finding]:
+    """If no rule passed, the first has a card, to show how it failed."""
+    for rule in passed_rules(validation) or validation["rules"][:1]:
+        if rule["cohorts"]:
+            text = rule_text(validation, rule["conditions"])
+            yield Finding(rule["id"], text, badges(rule), list(_card(rule, validation, text)))
+
+
+def _card(rule: Record, validation: Document, text: str) -> Iterator[Block]:
+    if text != rule["text"]:
+        yield f"In the table's own names: {rule['text']}."
+    for part in PARTS:
+        if test := rule[part]:
+            where = "Replication. " if part == "replication" else ""
+            yield f"{where}{contrast_text(test, validation)}. {_tested(test)}"
+    yield _unknown(rule, validation)
+    if len(rule["conditions"]) > 1:
+        yield "Each condition, against those who meet the other conditions but not that one:"
+        for entry in rule["conditions"]:
+            badge = (
+                Badge("supported", True) if entry["supported"] else Badge("not supported", False)
+            )
+            yield Finding("", condition_text(validation, entry), [badge], [_tested(entry["test"])])
+    yield from map(Caution, rule_cautions(rule, validation))
+    for figure in ("rule-card", "survival", "forest"):
+        yield Illustration(f"{figure}-{rule['id']}")
+
+
+def _tested(test: Record) -> str:
+    text = capitalised(effect_text(test))
+    if test["untestable"]:
+        return f"{text}."
+    return f"{text}, {p_clause(test['p_adjusted'], test.get('shuffles'))}."
+
+
+def _unknown(rule: Record, validation: Document) -> str:
+    if not (unknown := (rule["validation"] or rule["replication"])["unknown"]):
+        return ""
+    names = [name_and_unit(label(validation, x["variable"]))[0] for x in rule["conditions"]]
+    rows = f"{count_text(validation, unknown)} {rows_noun(validation)}"
+    return capitalised(f"{rows} might meet it, but have no value for {' or '.join(names)}.")
