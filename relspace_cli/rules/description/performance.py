@@ -27,6 +27,8 @@ def held_out_predictions(mined: Document, unseen: Study) -> Predictions | None:
     if not (mined.get("risk_model") and mined["rules"]):
         return None
     rules = {x["id"]: Rule(tuple(map(condition_of, x["conditions"]))) for x in mined["rules"]}
+    if any(x.variable not in unseen.variables for y in rules.values() for x in y.conditions):
+        return None  # a second study has only the variables of the tested rules
     model, columns = RiskModel.from_document(mined["risk_model"]), unseen.variables
     predicted = model.predict(rules, {**columns, **unseen.covariates}, len(unseen), unseen.cohort)
     return Predictions(predicted, "held_out")

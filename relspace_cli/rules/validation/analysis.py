@@ -1,6 +1,8 @@
 """`validate-rules`: from a study and its rules to verdicts and evidence."""
 
+from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -17,10 +19,10 @@ from relspace_cli.rules.validation.coverage import rule_sets
 from relspace_cli.rules.validation.document import run_summary, set_entry, validation_document
 from relspace_cli.rules.validation.evidence import Dossier, Material, gather_evidence
 from relspace_cli.rules.validation.evidence_document import evidence_document, optimality_document
-from relspace_cli.rules.validation.internal import check_search
+from relspace_cli.rules.validation.internal import SearchChecks, check_search
 from relspace_cli.rules.validation.optimality import Optimality, check_optimality
 from relspace_cli.rules.validation.sources import mined_rules, written_rules
-from relspace_cli.rules.validation.verdicts import testing_rows, validate
+from relspace_cli.rules.validation.verdicts import Rows, TestedRule, testing_rows, validate
 from relspace_cli.runtime.console import warn
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.checks import refuse_identifiers, without_identifiers
@@ -58,13 +60,7 @@ def analyse(
     dossier = gather_evidence(tested, material, config, runner)
     optimality = _other_ranges(split, rules, config, runner)
 
-    shown = next((rows.study for rows in tested_on.values()), None)
-    passed = [rule.id for rule in tested if rule.validated or rule.replicated]
-    predictions = None
-    if checks.cross_validated is not None:
-        predictions = Predictions(checks.cross_validated, "cross_validation")
-    elif mined and shown and method != "resampling":
-        predictions = held_out_predictions(mined, shown)
+    description = _description(tested, adjusted, tested_on, checks, mined, config)
 
     record = split.record()
     learning = split.parts == Part.learning
@@ -75,13 +71,32 @@ def analyse(
         "summary": run_summary(tested, cohorts, record["parts"], mined),
         "evidence": evidence_document(dossier) | {"sets": [set_entry(x, tested_on) for x in sets]},
         **optimality_document(optimality),
-        "description": describe(
-            adjusted, shown, rules, passed, predictions, config.report.min_cell
-        ),
+        "description": description,
         **record,
         "resampling": {"shuffles": checks.shuffles, "resamples": checks.resamples},
     }
     return Result(document, _figures(dossier, optimality))
+
+
+def _description(
+    tested: Sequence[TestedRule],
+    study: Study,
+    tested_on: Mapping[str, Rows],
+    checks: SearchChecks,
+    mined: Document | None,
+    config: Config,
+) -> dict[str, Any]:
+    rows, predictions = next(iter(tested_on.values()), None), None
+    if checks.cross_validated is not None:
+        predictions = Predictions(checks.cross_validated, "cross_validation")
+    elif mined and rows and rows.method == "held_out":
+        predictions = held_out_predictions(mined, rows.study)
+    rules = {rule.id: rule.rule for rule in tested}
+    passed = [rule.id for rule in tested if rule.validated or rule.replicated]
+    shown = rows.study if rows else None
+    bounds = {x["id"]: x.get("bounds", []) for x in (mined["rules"] if mined else ())}
+    description = describe(study, shown, rules, passed, predictions, config.report.min_cell)
+    return description | {"bounds": {name: bounds.get(name, []) for name in rules}}
 
 
 def _material(split: Split, config: Config) -> Material:

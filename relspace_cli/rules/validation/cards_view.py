@@ -75,25 +75,42 @@ def _card(rule: Record, validation: Document, text: str) -> Iterator[Block]:
     for part in PARTS:
         if test := rule[part]:
             where = "Replication. " if part == "replication" else ""
-            yield f"{where}{contrast_text(test, validation)}. {_tested(test)}"
+            yield f"{where}{contrast_text(test, validation)}. {_tested(test, validation)}"
     yield _unknown(rule, validation)
+    yield _bounds(rule, validation)
     if len(rule["conditions"]) > 1:
         yield "Each condition, against those who meet the other conditions but not that one:"
         for entry in rule["conditions"]:
             badge = (
                 Badge("supported", True) if entry["supported"] else Badge("not supported", False)
             )
-            yield Finding("", condition_text(validation, entry), [badge], [_tested(entry["test"])])
+            yield Finding(
+                "", condition_text(validation, entry), [badge], [_tested(entry["test"], validation)]
+            )
     yield from map(Caution, rule_cautions(rule, validation))
     for figure in ("rule-card", "survival", "forest"):
         yield Illustration(f"{figure}-{rule['id']}")
 
 
-def _tested(test: Record) -> str:
+def _tested(test: Record, validation: Document) -> str:
     text = capitalised(effect_text(test))
     if test["untestable"]:
         return f"{text}."
-    return f"{text}, {p_clause(test['p_adjusted'], test.get('shuffles'))}."
+    if test["method"] == "resampling":
+        p = p_clause(test["p_adjusted"], validation["resampling"]["shuffles"])
+        return f"{text}; for the whole search, {p}."
+    return f"{text}, {p_clause(test['p_adjusted'])}."
+
+
+def _bounds(rule: Record, validation: Document) -> str:
+    bounds = validation.get("description", {}).get("bounds", {}).get(rule["id"], [])
+    ranges = [
+        f"for {name_and_unit(label(validation, x['variable']))[0]} at {x['bound']}, anything "
+        f"from {x['low']} to {x['high']}"
+        for x in bounds
+        if x["low"] != x["high"]
+    ]
+    return f"Other cuts fit about as well: {'; '.join(ranges)}." if ranges else ""
 
 
 def _unknown(rule: Record, validation: Document) -> str:

@@ -91,18 +91,19 @@ def basis(validation: Document) -> str:
     first = validation["rules"][0]
     test = first["validation"] or first["replication"]
     rows, effects = rows_noun(validation), f"{capitalised(validation['outcome']['measure'])}s"
-    count = test["inside"]["rows"] + test["outside"]["rows"]
-    allowances = [x] if (x := adjustment_text(test, validation)) else []
     if test["method"] == "resampling":
-        source = f"The same {rows} chose the rules, so the counts flatter them."
-        allowances.append("corrected for that choice")
+        source = (
+            f"No {rows} were held out: the counts are as seen, and the estimates are corrected "
+            "for the search's optimism."
+        )
     elif test["method"] == "prespecified":
         source = f"The figures are from all the {rows}."
-    else:
-        part = "validation" if first["validation"] else "replication"
-        count = validation["parts"][part]["rows"] or count
+    elif first["validation"]:
+        count = validation["parts"]["validation"]["rows"]
         source = f"The figures are from {count:,} {rows} that had no part in choosing the rules."
-    how = f" {effects} are {listed(allowances)}." if allowances else ""
+    else:
+        source = f"The figures are from the {rows} that were kept for replication."
+    how = f" {effects} are {x}." if (x := adjustment_text(test, validation)) else ""
     return f"{source}{how} Brackets hold 95% intervals."
 
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from relspace_cli.render.numbers import amount_text, counted, listed, p_clause, ratio_text
+from relspace_cli.render.numbers import capitalised, counted, listed, p_clause, ratio_text
 from relspace_cli.results.table import Document, Record, count_text, is_small
 from relspace_cli.results.wording import condition_text, label, name_and_unit
 
@@ -25,8 +25,14 @@ def contrast_text(test: Record, validation: Document) -> str:
     if inside["level"] is None:
         return _cases(inside, outside, validation)
     words = {"risk": _risks, "rate": _rates, "mean": _means}
-    text = words[validation["outcome"]["level_name"]](inside, outside, validation)
-    return text[0].upper() + text[1:]
+    # A level that is weighted or corrected is not the ratio of the counts before it.
+    how = ["weighted"] if validation["config"]["data"].get("weight") else []
+    if test.get("optimism"):
+        how.append("corrected")
+    joint = f"; {listed(how)}, " if how else ", "
+    return capitalised(
+        words[validation["outcome"]["level_name"]](inside, outside, joint, validation)
+    )
 
 
 def effect_text(test: Record) -> str:
@@ -174,19 +180,23 @@ def _happened(validation: Document) -> str:
         return "died"
     if _PARTICIPLE.fullmatch(name):
         return name.lower()
-    if name != data["outcome"] and name[1:2].islower():  # a label, which starts as a heading does
-        name = name[0].lower() + name[1:]
-    return f"had {name}" if len(name) > 2 else "had the outcome"
+    return f"had {_in_sentence(name, validation)}" if len(name) > 2 else "had the outcome"
 
 
-def _risks(inside: Record, outside: Record, validation: Document) -> str:
+def _in_sentence(name: str, validation: Document) -> str:
+    """A label starts as a heading does. A column's own name, or an acronym, stays as it is."""
+    if name == validation["config"]["data"]["outcome"] or not name[1:2].islower():
+        return name
+    return name[0].lower() + name[1:]
+
+
+def _risks(inside: Record, outside: Record, joint: str, validation: Document) -> str:
     rows = f"{inside['rows']:,}"
     if inside["subjects"] < inside["rows"]:
         rows += f" {rows_noun(validation)}"
     text = f"{count_text(validation, inside['events'])} of {rows} {_happened(validation)}"
     if not is_small(validation, inside["events"]):
-        weighted = "weighted " if validation["config"]["data"].get("weight") else ""
-        text += f", {weighted}{_percent(inside['level'], inside['ci'])}"
+        text += joint + _percent(inside["level"], inside["ci"])
     if not outside["rows"]:
         return text
     if is_small(validation, outside["events"]) or is_small(validation, outside["rows"]):
@@ -195,22 +205,23 @@ def _risks(inside: Record, outside: Record, validation: Document) -> str:
     return f"{text}, against {_percent(outside['level'])} of the others"
 
 
-def _rates(inside: Record, outside: Record, validation: Document) -> str:
+def _rates(inside: Record, outside: Record, joint: str, validation: Document) -> str:
     events = f"{count_text(validation, inside['events'])} {events_noun(validation)}"
     text = f"{events} in {inside['rows']:,} {rows_noun(validation)}"
     if any(is_small(validation, side["events"]) for side in (inside, outside)):
         return f"{text}, against {count_text(validation, outside['events'])} in the others"
     scale = level_scale(validation)
-    text += f", {_amount(inside['level'], inside['ci'], scale)} {level_unit(validation)}"
+    text += f"{joint}{_amount(inside['level'], inside['ci'], scale)} {level_unit(validation)}"
     if outside["level"] is None:
         return text
     return f"{text}, against {_amount(outside['level'], None, scale)} in the others"
 
 
-def _means(inside: Record, outside: Record, validation: Document) -> str:
+def _means(inside: Record, outside: Record, joint: str, validation: Document) -> str:
     name, unit = name_and_unit(outcome_text(validation))
     mean = f"{_amount(inside['level'], inside['ci'])} {unit}".rstrip()
-    text = f"mean {name} {mean} in {inside['rows']:,} {rows_noun(validation)}"
+    rows = f"{inside['rows']:,} {rows_noun(validation)}"
+    text = f"{rows} meet it{joint}their mean {_in_sentence(name, validation)} is {mean}"
     if outside["level"] is None or is_small(validation, outside["rows"]):
         return text
     return f"{text}, against {_amount(outside['level'])} in the others"
@@ -241,7 +252,11 @@ def _percent(share: float, interval: Sequence[float] | None = None) -> str:
 
 
 def _amount(value: float, interval: Sequence[float] | None = None, scale: float = 1) -> str:
-    if not interval:
-        return amount_text(float(value * scale))
-    estimate, low, high = (amount_text(float(x * scale)) for x in (value, *interval))
-    return f"{estimate} ({low} to {high})"
+    """The figure and its limits have the same decimals: three digits of the largest."""
+    figures = [x * scale for x in (value, *(interval or ()))]
+    largest = max(map(abs, figures)) or 1
+    decimals = max(0, 2 - math.floor(math.log10(largest)))
+    if interval and (width := figures[2] - figures[1]) > 0:
+        decimals = max(decimals, -math.floor(math.log10(width)))
+    estimate, *ends = (f"{x:z,.{decimals}f}" for x in figures)
+    return f"{estimate} ({' to '.join(ends)})" if ends else estimate
