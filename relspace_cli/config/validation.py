@@ -1,10 +1,10 @@
 """The `validate` section."""
 
-from typing import Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from relspace_cli.config.base import Names, Section
+from relspace_cli.config.base import Names, Section, expecting
 from relspace_cli.config.conditions import Condition
 
 
@@ -50,16 +50,20 @@ class ValidateConfig(Section):
         description="How many rules, from the first, get forest plots, models, rivals and "
         "stability. Every validated rule gets its card, unless this is 0.",
     )
-    regression: bool = Field(True, description="Fit logistic models to the rules' conditions.")
-    rivals: bool = Field(True, description="Compare with logistic models, CART and variants.")
+    regression: bool = Field(True, description="Fit regressions to the rules' conditions.")
+    rivals: bool = Field(True, description="Compare with regressions, CART and variants.")
     resamples: int = Field(
         50,
         ge=0,
         le=10_000,
-        description="Halves of the learning subjects to search again. 0 skips stability.",
+        description="Resamples of the learning subjects to search again. 0 skips stability.",
     )
-    optimality: int = Field(
-        1, ge=0, description="How many rules, from the first, get the check of other ranges."
+    optimality: Annotated[
+        Literal["auto"] | Annotated[int, Field(ge=0)], expecting("auto, or a number of rules")
+    ] = Field(
+        "auto",
+        description="How many rules, from the first, get the paper's check of other ranges. "
+        "`auto` is 1, but 0 for rules mined by likelihood, which does not seek the highest risk.",
     )
 
     @model_validator(mode="after")

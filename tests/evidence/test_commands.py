@@ -56,7 +56,7 @@ def test_screening_reads_learning_rows_only_at_any_number_of_jobs(project):
 def test_mined_rules_get_all_their_evidence_and_it_can_be_switched_off(project):
     table = cohort_table(people=600)
     settings = {"confounders": ["weight", "blood"], "within": [{"variable": "season", "min": 3}]}
-    sections = {"split": {"learn_cohort": "north"}, "rules": {"permutations": 0}}
+    sections = {"split": {"learn_cohort": "north"}, "rules": {"objective": "z", "permutations": 0}}
     data = {"exclude": ["weight", "season"]}
     config = prepare(project, table, data, validate=settings | QUICK | {"refit": "age"}, **sections)
     project.run("mine-rules", config)
@@ -147,7 +147,7 @@ def test_prespecified_rules_have_no_rivals(project):
     ("setting", "message"),
     [
         ({"confounders": "wieght"}, "validate.confounders: 'wieght' is not among"),
-        ({"within": [{"variable": "season", "min": 9}]}, "validate.within: no held-out row"),
+        ({"within": [{"variable": "season", "min": 9}]}, "validate.within: no row that is tested"),
         ({"within": [{"variable": "net", "min": 1}]}, "validate.within: column 'net' holds"),
         ({"refit": "agee"}, "Did you mean 'age'?"),
     ],

@@ -17,7 +17,7 @@ from relspace_cli.stats.comparison import Sample, compare, lift_ratio
 from relspace_cli.stats.heterogeneity import heterogeneity
 from relspace_cli.study.effects import rule_effect
 from relspace_cli.study.rule import Rule
-from tests.evidence.tables import RULE, cohort_table, study_of
+from tests.evidence.tables import RULE, cohort_table, outcome_table, study_of
 
 
 def test_card_matches_a_direct_count():
@@ -39,13 +39,13 @@ def test_card_matches_a_direct_count():
     [
         Condition(variable="weight", min=45.5),
         Condition(variable="season", max=2),
-        Condition(variable="house", levels=("h7", "h31")),
+        Condition(variable="ward", levels=("h7", "h31")),
         Condition(variable="weight", missing=False),
     ],
 )
 def test_distribution_accounts_for_every_row(condition):
     table = cohort_table()
-    table["house"] = "h" + (table.person % 40).astype(str)
+    table["ward"] = "h" + (table.person % 40).astype(str)
     column = study_of(table).variables[condition.variable]
     bars = distribution(condition, column)
     assert sum(bars.rows) + bars.missing == len(table)
@@ -54,7 +54,9 @@ def test_distribution_accounts_for_every_row(condition):
 
 
 def test_tree_leaves_are_scikit_learns():
-    table = cohort_table(people=600)[["person", "site", "sick", "age", "season", "weight"]]
+    table = cohort_table(people=600)[["person", "sick", "age", "season", "weight"]].assign(
+        site="one"
+    )
     table.loc[table.weight.isna() & (table.person % 2 == 0), "sick"] = 1
     table.loc[table.weight > 62, "sick"] = 1
     rows, values = study_of(table), table[["age", "season", "weight"]]
@@ -67,28 +69,76 @@ def test_tree_leaves_are_scikit_learns():
     assert found == {tuple(np.flatnonzero(leaf == number)) for number in np.unique(leaf)}
 
 
-def rivals_of(rule, learning, held_out):
-    objective = prepare(learning, RulesConfig(), 0)[1].objective
-    return find_rivals({"W1": rule}, learning, held_out, objective, 0, Runner())
+def rivals_of(rule, learning, held_out, objective="likelihood"):
+    return find_rivals(
+        {"W1": rule}, learning, held_out, RulesConfig(objective=objective), 0, Runner()
+    )
+
+
+def best_of_each_kind(rivals):
+    kinds = (rivals.models, rivals.tree[1:], rivals.variants["W1"][1:])
+    return [max((x.group for x in kind), key=lambda x: x.learning_z) for kind in kinds]
+
+
+POOR = Rule((RULE.conditions[0], Condition(variable="season", max=1)))
 
 
 def test_rivals_are_chosen_on_learning_rows_and_expose_a_poor_rule():
     learning, held_out = study_of(cohort_table(1)), study_of(cohort_table(2))
-    poor = Rule((RULE.conditions[0], Condition(variable="season", max=1)))
-    rivals = rivals_of(poor, learning, held_out)
+    rivals = rivals_of(POOR, learning, held_out, "z")
     swap = next(x for x in rivals.variants["W1"] if (x.dropped, x.added) == ("season", "net"))
-    assert swap.group.held_out.lift == approx(rule_card(RULE, held_out).lift)
-    assert all(group.beats_rule for group in rivals.champions().values())
-    assert {x.method: sorted(x.factors)[-1] for x in rivals.models}["forward"] == "net = no"
+    assert swap.group.held_out.comparison.lift == approx(rule_card(RULE, held_out).lift)
+    assert all(group.beats_rule for group in best_of_each_kind(rivals))
+    assert {x.method: sorted(x.factors)[-1] for x in rivals.models}["backward"] == "net = no"
 
-    elsewhere = rivals_of(poor, learning, study_of(cohort_table(3, effect=0)))
-    for kind, group in elsewhere.champions().items():
-        assert group.text == rivals.champions()[kind].text
+    elsewhere = rivals_of(POOR, learning, study_of(cohort_table(3, effect=0)), "z")
+    for group, before in zip(best_of_each_kind(elsewhere), best_of_each_kind(rivals), strict=True):
+        assert group.text == before.text
         assert not group.beats_rule
 
 
+@pytest.mark.parametrize("kind", ["count", "survival", "continuous", "matched"])
+def test_the_rivals_of_any_outcome_find_the_planted_group(kind):
+    learning, held_out = (study_of(outcome_table(kind, seed), kind) for seed in (1, 2))
+    planted = RULE.rows(learning.variables).sum()
+    for group in best_of_each_kind(rivals_of(POOR, learning, held_out)):
+        assert "net = no" in group.text and "age <=" in group.text
+        assert group.learning_size == approx(planted, rel=0.25)
+        assert group.held_out.effect.measure == held_out.outcome.measure
+        assert group.beats_rule
+
+
+def test_rivals_follow_the_direction_and_are_not_scored_without_held_out_rows():
+    table = cohort_table().assign(sick=lambda x: 1 - x.sick)
+    for group in best_of_each_kind(rivals_of(POOR, study_of(table, direction="low"), None)):
+        assert "net = no" in group.text and group.learning_lift < 0.6
+        assert group.held_out is group.beats_rule is group.lift_ratio is None
+
+
+def test_rivals_and_cards_face_only_the_rows_known_to_be_outside():
+    table = cohort_table(people=3000, visits=1)
+    tested = np.random.default_rng(1).random(3000) < np.where(table.sick, 0.9, 0.2)
+    study = study_of(table.assign(lab=table.weight.where(tested)))
+    rule = Rule((Condition(variable="lab", max=60),))
+    group = rivals_of(rule, study, study).variants["W1"][0].group
+    figures = (group.learning_lift, group.held_out.effect.estimate, rule_card(rule, study).lift)
+    assert figures == approx((1, 1, 1), abs=0.15)
+
+
+def test_no_rival_s_interval_implies_a_risk_above_one():
+    for seed in range(4):
+        learning, held_out = (study_of(cohort_table(seed + x, 200, 1, 5)) for x in (0, 9))
+        rivals = rivals_of(RULE, learning, held_out)
+        own = rivals.variants["W1"][0].group.held_out
+        for rival in (*rivals.models, *rivals.tree, *rivals.variants["W1"]):
+            found = rival.group.held_out.comparison
+            assert not found.lift_ci or found.lift_ci[1] * found.purity / found.lift <= 1 + 1e-9
+            ratio = rival.group.lift_ratio_ci
+            assert not ratio or ratio[1] * own.inside.ci[0] <= 1 + 1e-9
+
+
 def test_real_conditions_return_and_idle_ones_do_not():
-    rows, settings = study_of(cohort_table()), RulesConfig()
+    rows, settings = study_of(cohort_table()), RulesConfig(objective="z")
     layout, search = prepare(rows, settings, 0)
     padded = Rule((*RULE.conditions, Condition(variable="weight", max=70)))
     job = Resampling(rows, layout, search.objective, settings, {"W1": padded}, 0)
@@ -105,7 +155,7 @@ def test_a_large_table_is_capped_by_whole_subjects():
     rows = study_of(cohort_table(people=12_500))
     sample, settings = capped(rows, RulesConfig(min_size=1000), 0)
     assert (len(sample), settings.min_size) == (50_000, 500)
-    assert set(np.bincount(sample.study.subjects)) == {0, 8}
+    assert set(np.bincount(sample.subjects)) == {0, 8}
     assert capped(rows, RulesConfig(min_size=0.05), 0)[1].min_size == 0.05
 
 

@@ -1,17 +1,15 @@
 """Figures about the search for rules."""
 
-import textwrap
 from collections.abc import Sequence
 from typing import Protocol
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from relspace_cli.render.figures import GREY, label, new_figure, png_bytes
+from relspace_cli.render.figures import GREY, new_figure, png_bytes
 from relspace_cli.render.pictures import Picture
 from relspace_cli.rules.search.chance import SignalPoint
 from relspace_cli.rules.search.frontier import FrontierPoint
-from relspace_cli.rules.validation.optimality import Optimality
 
 
 class Limits(Protocol):
@@ -66,29 +64,3 @@ def _size_axis(axes: Axes, sizes: Sequence[int]) -> None:
     axes.set(xscale="log", xlabel="Minimum size (rows)")
     axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
     axes.minorticks_off()
-
-
-def other_ranges(name: str, result: Optimality) -> Picture:
-    """The paper's Figure 3: a panel for each choice of variables whose ranges were varied."""
-    checks = result.checks if len(result.checks) <= 12 else [*result.checks[:11], result.checks[-1]]
-    columns = min(3, len(checks))
-    rows = -(-len(checks) // columns)
-    with new_figure(max(6.4, 3.0 * columns), 1.0 + 2.3 * rows) as figure:
-        for number, check in enumerate(checks, start=1):
-            axes = figure.add_subplot(rows, columns, number)
-            axes.plot(
-                *check.points.T, ".", ms=3, color=GREY, alpha=0.5, label="other ranges (a sample)"
-            )
-            axes.plot(check.best_size, check.best_lift, "o", ms=9, mfc="none", label="the best")
-            axes.plot(result.size, result.lift, "^", label=name)
-            varied = textwrap.fill(
-                ", ".join(label(x, 19) for x in check.variables), 40, max_lines=2
-            )
-            axes.set_title(f"{varied}\n{check.better:,} better of {check.as_large:,}", fontsize=8)
-            axes.locator_params(nbins=4)
-        figure.suptitle(f"Other ranges at least as large as {name}, on the rows it was chosen on")
-        figure.supylabel("Lift", fontsize=9)
-        figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
-        for axes in figure.axes[-columns:]:
-            axes.set_xlabel("Size (rows)")
-        return png_bytes(figure)

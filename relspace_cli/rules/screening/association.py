@@ -59,24 +59,39 @@ class _Block(NamedTuple):
     measured_only: bool  # shuffle among their measured rows, which are the same for all of them
 
 
-def associate(study: Study, permutations: int, seed: int, runner: Runner) -> dict[str, Association]:
-    """The variables, strongest first."""
+def associate(
+    study: Study, permutations: int, seed: int, runner: Runner, missingness: bool = True
+) -> dict[str, Association]:
+    """The variables, strongest first. `missingness` asks for the tests of being missing too."""
     rows = replace(study, variables={})
     blocks = list(_blocks(rows, study.variables.values()))
     lacking = [
         Column(x.name, "numeric", x.missing.view(np.uint8))
         for x in study.variables.values()
-        if FEWEST_ROWS <= x.missing.sum() <= len(study) - FEWEST_ROWS
+        if missingness and FEWEST_ROWS <= x.missing.sum() <= len(study) - FEWEST_ROWS
     ]
     values = _test(rows, blocks, permutations, seed, runner)
-    missingness = _test(rows, list(_blocks(rows, lacking)), permutations, seed, runner)
+    absences = _test(rows, list(_blocks(rows, lacking)), permutations, seed, runner)
     found = []
     for bins, excess, variance, _ in (x for block in blocks for x in block.variables):
         name, best = bins.column.name, _best_span(bins, excess, variance)
-        tests = values[name], missingness.get(name, Significance())
+        tests = values[name], absences.get(name, Significance())
         found.append(Association(bins, excess, variance, best, *tests))
     found.sort(key=lambda x: (-x.values.strength, x.bins.column.name))
     return {x.bins.column.name: x for x in found}
+
+
+def strongest(study: Study, count: int) -> list[str]:
+    """The variables whose best ranges score highest, found without shuffles."""
+    if len(study.variables) <= count:
+        return list(study.variables)
+    every_row = np.ones(len(study), dtype=bool)
+    scores = [
+        _range_scores(bins, excess, variance)[1].max(initial=-np.inf)
+        for bins, excess, variance, _ in _binned(study.variables.values(), study, every_row)
+    ]
+    names = list(study.variables)
+    return [names[i] for i in np.sort(np.argsort(-np.array(scores), kind="stable")[:count])]
 
 
 def _blocks(study: Study, columns: Iterable[Column]) -> Iterator[_Block]:
@@ -99,7 +114,7 @@ def _blocks(study: Study, columns: Iterable[Column]) -> Iterator[_Block]:
             yield _Block(binned[start : start + _VARIABLES], bool(pattern))
 
 
-def _binned(columns: Sequence[Column], study: Study, rows: np.ndarray) -> Iterator[_Binned]:
+def _binned(columns: Iterable[Column], study: Study, rows: np.ndarray) -> Iterator[_Binned]:
     """`study` has only these rows of the columns."""
     residuals, dependence = study.baseline.residuals, study.design.dependence
     covariances = dependence.covariances(residuals)
@@ -147,10 +162,15 @@ def _penalty(balance: np.ndarray | float, two_bounds: np.ndarray | bool) -> np.n
     return np.sqrt(2 * np.log(np.e * np.where(two_bounds, 4, 1) / balance))
 
 
-def _best_span(bins: Bins, excess: np.ndarray, variance: np.ndarray) -> Span | None:
+def _range_scores(bins: Bins, excess: np.ndarray, variance: np.ndarray) -> tuple[Runs, np.ndarray]:
+    """Of the real outcome. A run that lies in the other direction has none."""
     runs = all_runs(len(bins), bins.column.kind == "nominal")
     z, penalty = _z_scores(bins.totals()[:, None], excess[:, None], variance[:, None], runs)
-    scores = np.where(z > 1e-6, z - penalty, -np.inf).round(6)
+    return runs, np.where(z > 1e-6, z - penalty, -np.inf).round(6)
+
+
+def _best_span(bins: Bins, excess: np.ndarray, variance: np.ndarray) -> Span | None:
+    runs, scores = _range_scores(bins, excess, variance)
     if not np.isfinite(scores).any():
         return None
     best = scores.argmax()

@@ -1,11 +1,11 @@
 """`validate-rules`: from a study and its rules to verdicts and evidence."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 
+from relspace_cli.config.rules import RulesConfig
 from relspace_cli.config.schema import Config
 from relspace_cli.errors import UserError, config_key, quote, suggestion
 from relspace_cli.results.result import Drawing, Result
@@ -13,14 +13,12 @@ from relspace_cli.results.table import Document
 from relspace_cli.rules.description.description import describe
 from relspace_cli.rules.description.performance import Predictions, held_out_predictions
 from relspace_cli.rules.split import Split
-from relspace_cli.rules.validation.contrasts import crude_note
 from relspace_cli.rules.validation.correcting import corrected_rule, corrected_sets
 from relspace_cli.rules.validation.coverage import rule_sets
 from relspace_cli.rules.validation.document import run_summary, set_entry, validation_document
-from relspace_cli.rules.validation.evidence import Dossier, Material, gather_evidence
+from relspace_cli.rules.validation.evidence import Evidence, Population, gather_evidence
 from relspace_cli.rules.validation.evidence_document import evidence_document, optimality_document
 from relspace_cli.rules.validation.internal import SearchChecks, check_search
-from relspace_cli.rules.validation.optimality import Optimality, check_optimality
 from relspace_cli.rules.validation.sources import mined_rules, written_rules
 from relspace_cli.rules.validation.verdicts import Rows, TestedRule, testing_rows, validate
 from relspace_cli.runtime.console import warn
@@ -46,10 +44,10 @@ def analyse(
     settings = config.validation
     study = without_identifiers(study)
     split = Split.of(study, config, settings.prespecified, mined)
-    material = _material(split, config)
+    population = _population(split, config)
     rules = mined_rules(mined, split) if mined else written_rules(settings.rules, split.study)
     _check_refit(settings.refit, rules, split)
-    method, adjusted = split.method, material.adjusted
+    method, adjusted = split.method, population.adjusted
     second = _second_study(other, config, adjusted, split, rules) if other else None
     tested = validate(rules, adjusted, split.parts, method, second)
     tested_on = testing_rows(adjusted, split.parts, method, second)
@@ -57,25 +55,24 @@ def analyse(
     if checks.allowances:
         tested = [corrected_rule(rule, checks.allowances[rule.id]) for rule in tested]
     sets = corrected_sets(rule_sets(tested, tested_on), {rule.id: rule for rule in tested})
-    dossier = gather_evidence(tested, material, config, runner)
-    optimality = _other_ranges(split, rules, config, runner)
+    evidence = gather_evidence(tested, population, checks, _as_mined(config, mined), runner)
 
     description = _description(tested, adjusted, tested_on, checks, mined, config)
 
     record = split.record()
     learning = split.parts == Part.learning
-    cohorts = [name for name, rows in material.table.cohorts.items() if (rows & learning).any()]
+    cohorts = [name for name, rows in population.study.cohorts.items() if (rows & learning).any()]
     document = {
         **validation_document(tested, sets, adjusted, tested_on),
         "second_study": _described(other, second) if other and second else None,
         "summary": run_summary(tested, cohorts, record["parts"], mined),
-        "evidence": evidence_document(dossier) | {"sets": [set_entry(x, tested_on) for x in sets]},
-        **optimality_document(optimality),
+        "evidence": evidence_document(evidence) | {"sets": [set_entry(x, tested_on) for x in sets]},
+        **optimality_document(evidence.optimality),
         "description": description,
         **record,
         "resampling": {"shuffles": checks.shuffles, "resamples": checks.resamples},
     }
-    return Result(document, _figures(dossier, optimality))
+    return Result(document, _figures(evidence, split.study))
 
 
 def _description(
@@ -99,7 +96,14 @@ def _description(
     return description | {"bounds": {name: bounds.get(name, []) for name in rules}}
 
 
-def _material(split: Split, config: Config) -> Material:
+def _as_mined(config: Config, mined: Document | None) -> Config:
+    """With the settings that the rules were searched under."""
+    if not mined:
+        return config
+    return config.model_copy(update={"rules": RulesConfig.model_validate(mined["config"]["rules"])})
+
+
+def _population(split: Split, config: Config) -> Population:
     """A confounder or a filter may be a column that `data.exclude` keeps out of the search."""
     data, settings, study = config.data, config.validation, split.study
     columns = study.variables | ({data.cohort: study.cohort} if data.cohort else {})
@@ -122,8 +126,8 @@ def _material(split: Split, config: Config) -> Material:
             within = np.all([column(x.variable).meets(x) for x in settings.within], axis=0)
             tested = Part.learning if split.method == "resampling" else Part.validation
             if not np.isin(split.parts[within], [tested, Part.replication]).any():
-                raise UserError("no held-out row passes the filter. Widen it.")
-    return Material(study, split.parts, within, confounders)
+                raise UserError("no row that is tested passes the filter. Widen it.")
+    return Population(study, split.parts, within, confounders)
 
 
 def _second_study(
@@ -156,27 +160,9 @@ def _check_refit(name: str | None, rules: dict[str, Rule], split: Split) -> None
         warn(f"validate.refit: no rule uses {quote(name)}, so nothing is refitted.")
 
 
-def _figures(dossier: Dossier, optimality: dict[str, Optimality]) -> dict[str, Drawing]:
-    if not dossier.detailed and not optimality:
+def _figures(evidence: Evidence, study: Study) -> dict[str, Drawing]:
+    if not evidence.detailed and not evidence.optimality:
         return {}
-    from relspace_cli.rules.mining.figures import other_ranges
-    from relspace_cli.rules.validation.figures import evidence_figures
+    from relspace_cli.rules.validation.evidence_figures import evidence_figures
 
-    figures = evidence_figures(dossier)
-    if optimality:  # the table covers every rule checked, and the figure the first
-        figures["optimality"] = partial(other_ranges, *next(iter(optimality.items())))
-    return figures
-
-
-def _other_ranges(
-    split: Split, rules: dict[str, Rule], config: Config, runner: Runner
-) -> dict[str, Optimality]:
-    """Ranges are compared on the learning rows, so that the held-out ones choose nothing."""
-    if crude_note(split.study):  # they are ranked by lift
-        return {}
-    study = split.part(Part.validation if config.validation.prespecified else Part.learning)
-    checked = {
-        name: check_optimality(rules[name], study.variables, study.events, config.seed, runner)
-        for name in list(rules)[: config.validation.optimality]
-    }
-    return {name: result for name, result in checked.items() if result}
+    return evidence_figures(evidence, study.outcome.level_name)

@@ -6,6 +6,7 @@ import numpy as np
 
 from relspace_cli.config.conditions import Condition
 from relspace_cli.study.columns import Column
+from relspace_cli.study.lift import events_in, level, lift, totals
 from relspace_cli.study.rule import Rule
 from relspace_cli.study.study import Study
 
@@ -16,8 +17,9 @@ MOST_LEVELS = 12
 @dataclass(frozen=True)
 class Contribution:
     condition: str
+    level_without: float  # the risk, rate or mean
     lift_without: float
-    loss: float  # negative when the rule is worse without the condition, as in the paper
+    loss: float  # negative when the rule's lift is lower without the condition, as in the paper
     loss_share: float
     coverage: float  # the share of all events that meet this condition, whatever the others
     size_gain: int
@@ -25,14 +27,18 @@ class Contribution:
 
 @dataclass(frozen=True)
 class Card:
+    """A figure is NaN if it has no rows or events behind it, or no meaning for the outcome."""
+
     size: int
-    positives: int
+    positives: int | None
+    level: float
+    level_outside: float
     purity: float
     prevalence: float
     lift: float
     coverage: float
-    subjects_with_events: int
-    subjects_with_half: int  # the fewest who hold half of the rule's events
+    subjects_with_events: int | None
+    subjects_with_half: int | None  # the fewest who hold half of the rule's events
     total_loss: float
     residual_lift: float
     conditions: list[Contribution]
@@ -51,40 +57,61 @@ class Distribution:
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def rule_card(rule: Rule, rows: Study) -> Card:
-    """A figure that has no rows or events behind it is NaN."""
-    met, events, subjects = rule.met(rows.variables), rows.events, rows.subjects
-    total = events.sum()
-    prevalence = total / len(events)
+def rule_card(rule: Rule, study: Study) -> Card:
+    """Each lift is over the rows that are known to be inside or outside, as in the rule's test."""
+    met, undecided = rule.met(study.variables), rule.undecided(study.variables)
+    events = totals(study)[0] if study.outcome.has_events else np.full(len(study), np.nan)
 
-    def lift(group: np.ndarray) -> float:
-        return events[group].sum() / group.sum() / prevalence
+    def inside_and_known(kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        inside = np.all(met[kept], axis=0)
+        return inside, inside | ~np.all((met | undecided)[kept], axis=0)
 
-    inside = np.all(met, axis=0)
-    whole, size, positives = lift(inside), inside.sum(), events[inside].sum()
-    contributions = []
+    def coverage(rows: np.ndarray) -> float:
+        return float(events @ rows / events.sum())
+
+    places = np.arange(len(met))
+    inside, known = inside_and_known(places)
+    whole, contributions = lift(study, inside, known), []
     for i, condition in enumerate(rule.conditions):
-        wider = np.all(np.delete(met, i, axis=0), axis=0)
-        loss, coverage = lift(wider) - whole, events[met[i]].sum() / total
-        gain = int(wider.sum() - size)
+        wider, wider_known = inside_and_known(places != i)
+        without = lift(study, wider, wider_known)
         contributions.append(
-            Contribution(str(condition), lift(wider), loss, loss / whole, coverage, gain)
+            Contribution(
+                condition=str(condition),
+                level_without=level(study, wider),
+                lift_without=without,
+                loss=without - whole,
+                loss_share=np.divide(without - whole, whole),
+                coverage=coverage(met[i]),
+                size_gain=int(wider.sum() - inside.sum()),
+            )
         )
-    counts = np.sort(np.unique(subjects[inside & events], return_counts=True)[1])[::-1]
-    total_loss = sum(part.loss for part in contributions)
+    total_loss, is_risk = sum(part.loss for part in contributions), study.outcome.kind == "binary"
+    with_events, with_half = _subjects_behind(study, inside)
     return Card(
-        size=int(size),
-        positives=int(positives),
-        purity=positives / size,
-        prevalence=prevalence,
+        size=int(inside.sum()),
+        positives=events_in(study, inside),
+        level=level(study, inside),
+        level_outside=level(study, known & ~inside),
+        purity=level(study, inside) if is_risk else np.nan,
+        prevalence=level(study, known) if is_risk else np.nan,
         lift=whole,
-        coverage=positives / total,
-        subjects_with_events=len(counts),
-        subjects_with_half=int((2 * (np.cumsum(counts) - counts) < positives).sum()),
+        coverage=coverage(inside),
+        subjects_with_events=with_events,
+        subjects_with_half=with_half,
         total_loss=total_loss,
         residual_lift=whole + total_loss,
         conditions=contributions,
     )
+
+
+def _subjects_behind(study: Study, inside: np.ndarray) -> tuple[int | None, int | None]:
+    """Those with an event inside, and the fewest of them who hold half of those events."""
+    if not study.outcome.has_events:
+        return None, None
+    counts = np.bincount(study.subjects[inside], study.outcome.values[inside])
+    counts = np.sort(counts[counts > 0])[::-1]
+    return len(counts), int((2 * (np.cumsum(counts) - counts) < counts.sum()).sum())
 
 
 def distribution(condition: Condition, column: Column) -> Distribution:

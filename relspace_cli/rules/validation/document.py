@@ -53,20 +53,20 @@ def rule_entry(tested: TestedRule) -> dict[str, Any]:
         "id": tested.id,
         "text": str(tested.rule),
         "conditions": [
-            {**condition.model_dump(), "supported": supported, "test": test and _figures(test)}
+            {**condition.model_dump(), "supported": supported, "test": test and verdict_entry(test)}
             for condition, supported, test in conditions
         ],
         "validated": tested.validated,
         "replicated": tested.replicated,
-        "validation": tested.validation and _figures(tested.validation),
-        "replication": tested.replication and _figures(tested.replication),
-        "cohorts": {name: _figures(verdict) for name, verdict in tested.cohorts.items()},
+        "validation": tested.validation and verdict_entry(tested.validation),
+        "replication": tested.replication and verdict_entry(tested.replication),
+        "cohorts": {name: verdict_entry(verdict) for name, verdict in tested.cohorts.items()},
         "heterogeneity": asdict(tested.heterogeneity),
     }
 
 
 def set_entry(found: RuleSet, tested_on: Mapping[str, Rows]) -> dict[str, Any]:
-    outcome, figures = tested_on[found.part].study.outcome, _figures(found.verdict)
+    outcome, figures = tested_on[found.part].study.outcome, verdict_entry(found.verdict)
     return {
         "set": found.set,
         "part": found.part,
@@ -79,7 +79,7 @@ def set_entry(found: RuleSet, tested_on: Mapping[str, Rows]) -> dict[str, Any]:
     }
 
 
-def _figures(verdict: Verdict) -> dict[str, Any]:
+def verdict_entry(verdict: Verdict) -> dict[str, Any]:
     """The counts and the test are given for every outcome, and the 2 x 2 table if there is one."""
     crude = verdict.crude
     return {

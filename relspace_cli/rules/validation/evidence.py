@@ -7,10 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from relspace_cli.config.schema import Config
+from relspace_cli.config.validation import ValidateConfig
 from relspace_cli.errors import UserError
 from relspace_cli.rules.mining.paper import prepare
 from relspace_cli.rules.sampling import capped
 from relspace_cli.rules.validation.cards import Card, Distribution, distribution, rule_card
+from relspace_cli.rules.validation.contrasts import crude_note
+from relspace_cli.rules.validation.correcting import corrected_rule
+from relspace_cli.rules.validation.internal import SearchChecks
+from relspace_cli.rules.validation.optimality import Optimality, check_optimality
 from relspace_cli.rules.validation.regression import Adjustment, Regression, adjust, regress
 from relspace_cli.rules.validation.replication import Refit, refit
 from relspace_cli.rules.validation.rivals import Rivals, find_rivals
@@ -23,12 +28,14 @@ from relspace_cli.study.rule import Rule
 from relspace_cli.study.split import Part
 from relspace_cli.study.study import Study
 
+_UNSEEN = (Part.validation, Part.replication)
+
 
 @dataclass(frozen=True, eq=False)
-class Material:
-    """A whole table. Masks and confounders have a value for each of its rows."""
+class Population:
+    """A whole study. The other fields have a value for each of its rows."""
 
-    table: Study
+    study: Study
     parts: np.ndarray
     within: np.ndarray | None
     confounders: Sequence[Column]
@@ -36,20 +43,14 @@ class Material:
     @cached_property
     def adjusted(self) -> Study:
         """With the confounders among its covariates. Effects stay within cohorts as it is."""
-        table = self.table
-        added = {x.name: x for x in self.confounders if x is not table.cohort}
-        return replace(table, covariates=dict(sorted({**table.covariates, **added}.items())))
-
-    @cached_property
-    def unseen(self) -> dict[str, Study]:
-        """The parts that the search never saw. The first one bears the evidence."""
-        masks = {part.name: self.parts == part for part in (Part.validation, Part.replication)}
-        return {name: self.table.take(rows) for name, rows in masks.items() if rows.any()}
+        study = self.study
+        added = {x.name: x for x in self.confounders if x is not study.cohort}
+        return replace(study, covariates=dict(sorted({**study.covariates, **added}.items())))
 
 
 @dataclass(frozen=True)
 class Place:
-    """A rule on the unseen rows of one cohort, or on the whole part that bears the evidence."""
+    """A rule on the tested rows of one cohort, or on the whole part that bears the evidence."""
 
     cohort: str | None
     filtered: bool
@@ -69,93 +70,164 @@ class RuleEvidence:
 
 
 @dataclass
-class Dossier:
-    part: str | None = None  # the rows that cards, models and rivals are scored on
+class Evidence:
+    part: str | None = None  # the rows of cards, models and rivals: unseen ones, if there are any
     detailed: list[str] = field(default_factory=list)
     rules: dict[str, RuleEvidence] = field(default_factory=dict)
     rivals: Rivals | None = None
     stability: Stability | None = None
-    notes: list[str] = field(default_factory=list)  # what was skipped or capped, and why
+    optimality: dict[str, Optimality] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)  # what was left out or capped, and why
 
 
 def gather_evidence(
-    tested: Sequence[TestedRule], material: Material, config: Config, runner: Runner
-) -> Dossier:
-    dossier, settings = Dossier(), config.validation
-    if not tested or not material.unseen:
-        return dossier
-    rules = {x.id: x.rule for x in tested}
-    dossier.part, held_out = next(iter(material.unseen.items()))
-    dossier.detailed = list(rules)[: settings.detailed]
-    bearing = material.parts == Part[dossier.part]
-    places = _places(rules, material, bearing, settings.refit)
-    confounders = [column.take(bearing) for column in material.confounders]
-    filtered: Sequence[TestedRule | None] = [None] * len(tested)
-    if material.within is not None:
-        method: Method = "prespecified" if settings.prespecified else "held_out"
-        parts = np.where(material.within, material.parts, Part.unused)
-        filtered = validate(rules, material.adjusted, parts, method)
-    for plain, within in zip(tested, filtered, strict=True):
-        rule, modelled = plain.rule, settings.regression and plain.id in dossier.detailed
-        dossier.rules[plain.id] = RuleEvidence(
-            places=places[plain.id],
-            distributions=[
-                distribution(x, held_out.variables[x.variable]) for x in rule.conditions
-            ],
-            heterogeneity=plain.heterogeneity,
-            within=within,
-            within_heterogeneity=within.heterogeneity if within else None,
-            regression=regress(rule, held_out) if modelled else None,
-            adjustment=adjust(rule, held_out, confounders) if confounders else None,
-        )
-    if dossier.detailed and (settings.rivals or settings.resamples):
-        _search_again(dossier, {x: rules[x] for x in dossier.detailed}, material, config, runner)
-    return dossier
+    tested: Sequence[TestedRule],
+    population: Population,
+    checks: SearchChecks,
+    config: Config,
+    runner: Runner,
+) -> Evidence:
+    evidence, rules = Evidence(stability=checks.stability), {x.id: x.rule for x in tested}
+    _add_optimality(evidence, rules, population, config, runner)
+    verdict = (tested[0].validation or tested[0].replication) if tested else None
+    if verdict is None:
+        return evidence
+    part = next((x for x in _UNSEEN if (population.parts == x).any()), Part.learning)
+    evidence.part, evidence.detailed = part.name, list(rules)[: config.validation.detailed]
+    filtered = _within_filter(tested, population, verdict.method, checks)
+    shared = (_narrowed(population, rules), part, verdict.method, config.validation)
+    tasks = [(x, y, x.id in evidence.detailed) for x, y in zip(tested, filtered, strict=True)]
+    evidence.rules = dict(zip(rules, runner.map(_of_rule, shared, tasks), strict=True))
+    if config.validation.refit and (reason := crude_note(population.study)):
+        evidence.notes.append(f"No refit, which goes by the paper's z: {reason}.")
+    if evidence.detailed:
+        detailed = {name: rules[name] for name in evidence.detailed}
+        _search_again(evidence, detailed, population, config, runner)
+    return evidence
+
+
+def _narrowed(population: Population, rules: Mapping[str, Rule]) -> Population:
+    """With the rules' variables alone, so that taking rows costs little on a wide table."""
+    study = population.study
+    names = [condition.variable for rule in rules.values() for condition in rule.conditions]
+    return replace(
+        population, study=replace(study, variables={x: study.variables[x] for x in names})
+    )
+
+
+def _of_rule(
+    shared: tuple[Population, Part, Method, ValidateConfig],
+    task: tuple[TestedRule, TestedRule | None, bool],
+) -> RuleEvidence:
+    (population, part, method, settings), (tested, within, detailed) = shared, task
+    rule, bearing = tested.rule, population.parts == part
+    rows = population.study.take(bearing)
+    confounders = [column.take(bearing) for column in population.confounders]
+    regression = regress(rule, rows) if detailed and settings.regression else None
+    adjustment = adjust(rule, rows, confounders) if confounders else None
+    if part == Part.learning:
+        regression = regression.without_inference() if regression else None
+        adjustment = adjustment.without_inference() if adjustment else None
+    return RuleEvidence(
+        places=_places(rule, population, bearing, method, settings.refit),
+        distributions=[distribution(x, rows.variables[x.variable]) for x in rule.conditions],
+        heterogeneity=tested.heterogeneity,
+        within=within,
+        within_heterogeneity=within.heterogeneity if within else None,
+        regression=regression,
+        adjustment=adjustment,
+    )
 
 
 def _places(
-    rules: Mapping[str, Rule], material: Material, bearing: np.ndarray, refitted: str | None
-) -> dict[str, list[Place]]:
-    table = material.table
-    unseen = np.isin(material.parts, [Part.validation, Part.replication])
+    rule: Rule, population: Population, bearing: np.ndarray, method: Method, refitted: str | None
+) -> list[Place]:
+    study, places = population.study, []
+    tested = np.isin(population.parts, _UNSEEN)
+    if method == "resampling":
+        tested |= population.parts == Part.learning
     scopes: dict[str | None, np.ndarray] = {None: bearing}
-    if len(table.cohort.levels) > 1:
-        scopes |= {name: rows & unseen for name, rows in table.cohorts.items()}
-    filters = [(False, unseen)] + ([] if material.within is None else [(True, material.within)])
-    places: dict[str, list[Place]] = {name: [] for name in rules}
-    for filtered, passing in filters:
+    if len(study.cohort.levels) > 1:
+        scopes |= {name: rows & tested for name, rows in study.cohorts.items()}
+    filters = (
+        {False: tested} if population.within is None else {False: tested, True: population.within}
+    )
+    for filtered, passing in filters.items():
         for cohort, scope in scopes.items():
             if (scope & passing).any():
-                rows = table.take(scope & passing)
-                for name, rule in rules.items():
-                    again = refit(rule, refitted, rows) if refitted else None
-                    places[name].append(Place(cohort, filtered, rule_card(rule, rows), again))
+                rows = study.take(scope & passing)
+                again = refit(rule, refitted, rows) if refitted else None
+                places.append(Place(cohort, filtered, rule_card(rule, rows), again))
     return places
 
 
+def _within_filter(
+    tested: Sequence[TestedRule], population: Population, method: Method, checks: SearchChecks
+) -> Sequence[TestedRule | None]:
+    """On rows that chose the rules, these tests allow for the search as the main ones do."""
+    if population.within is None:
+        return [None] * len(tested)
+    parts = np.where(population.within, population.parts, Part.unused)
+    again = validate({x.id: x.rule for x in tested}, population.adjusted, parts, method)
+    if method != "resampling":
+        return again
+    return [corrected_rule(x, checks.allowances[x.id]) if x.validation else x for x in again]
+
+
 def _search_again(
-    dossier: Dossier, rules: Mapping[str, Rule], material: Material, config: Config, runner: Runner
+    evidence: Evidence,
+    rules: Mapping[str, Rule],
+    population: Population,
+    config: Config,
+    runner: Runner,
 ) -> None:
-    """Add the rivals and the stability, which both go back to the learning rows."""
-    whole = material.table.take(material.parts == Part.learning)
-    if whole.events.all() or not whole.events.any():
-        dossier.notes.append("No rivals or stability: they need learning rows of both outcomes.")
+    """Add the rivals, and the stability of the paper's search. Both need the learning rows."""
+    resamples = 0 if config.rules.objective == "likelihood" else config.validation.resamples
+    if not (config.validation.rivals or resamples):
+        return
+    whole = population.study.take(population.parts == Part.learning)
+    if not whole.outcome.varies:
+        evidence.notes.append(
+            "No rivals or stability: they need learning rows whose outcome varies."
+        )
         return
     learning, settings = capped(whole, config.rules, config.seed)
     if len(learning) < len(whole):
-        dossier.notes.append(
-            f"Rivals and stability used a sample of subjects, with {len(learning):,} learning rows."
-        )
-    try:
-        layout, search = prepare(learning, settings, config.seed)
-    except UserError as error:  # written rules can be tested where no search could run
-        dossier.notes.append(f"No rivals or stability: {error}")
-        return
+        evidence.notes.append(f"Rivals were chosen on a sample of {len(learning):,} learning rows.")
     if config.validation.rivals:
-        held_out = next(iter(material.unseen.values()))
-        dossier.rivals = find_rivals(
-            rules, learning, held_out, search.objective, config.seed, runner
-        )
-    if config.validation.resamples:
+        unseen = population.parts == Part[str(evidence.part)]
+        held_out = None if evidence.part == "learning" else population.adjusted.take(unseen)
+        evidence.rivals = find_rivals(rules, learning, held_out, settings, config.seed, runner)
+    if resamples:
+        try:
+            layout, search = prepare(learning, settings, config.seed)
+        except UserError as error:  # written rules can be tested where no search could run
+            evidence.notes.append(f"No stability: {error}")
+            return
         job = Resampling(learning, layout, search.objective, settings, rules, config.seed)
-        dossier.stability = check_stability(job, config.validation.resamples, runner)
+        evidence.stability = check_stability(job, resamples, runner)
+
+
+def _add_optimality(
+    evidence: Evidence,
+    rules: Mapping[str, Rule],
+    population: Population,
+    config: Config,
+    runner: Runner,
+) -> None:
+    """Ranges are compared on the learning rows, so that the held-out ones choose nothing."""
+    settings, count = config.validation, config.validation.optimality
+    if count == "auto":
+        count = 0 if config.rules.objective == "likelihood" and not settings.rules else 1
+    if not (count and rules):
+        return
+    if population.study.design.matched is not None:
+        evidence.notes.append(
+            "No check of other ranges: matched sets have no risk to rank them by."
+        )
+        return
+    part = Part.validation if settings.prespecified else Part.learning
+    study = _narrowed(population, rules).study.take(population.parts == part)
+    for name in list(rules)[:count]:
+        if found := check_optimality(rules[name], study, config.seed, runner):
+            evidence.optimality[name] = found

@@ -15,12 +15,12 @@ from relspace_cli.results.table import (
     text,
     with_interval,
 )
-from relspace_cli.rules.columns import COMPARISON, CONDITION, ID, SIZE, TERM, VARIABLE
-from relspace_cli.rules.validation.tables import FILTERED, comparison_record
+from relspace_cli.rules.columns import COMPARISON, CONDITION, EFFECT, ID, SIZE, TERM, VARIABLE
+from relspace_cli.rules.validation.tables import FILTERED, comparison_record, verdict_record
 
 _PLACE = {
     **ID,
-    "cohort": text("The cohort whose unseen rows were used; empty for the held-out rows."),
+    "cohort": text("The cohort whose tested rows were used; empty for those of all cohorts."),
     **FILTERED,
 }
 
@@ -32,8 +32,9 @@ def _places(validation: Document) -> Iterator[Record]:
 
 CARDS = Table(
     "rule-cards.csv",
-    "What each condition adds to its rule. Lift is relative to the rows used, so a filtered lift "
-    "is relative to the filtered rows.",
+    "What each condition adds to its rule, in crude figures: on held-out rows, or else on those "
+    "that chose the rule, which flatter it. A lift is relative to the rows used that are known to "
+    "be inside or outside.",
     {
         **_PLACE,
         **CONDITION,
@@ -52,6 +53,9 @@ CARDS = Table(
         "rule_subjects_with_half": count("The fewest subjects who hold half of its events."),
         "rule_total_loss": number("The sum of its conditions' losses."),
         "rule_residual_lift": number("Its lift plus that sum."),
+        "level_without": number("The rule's risk, rate or mean without this condition."),
+        "rule_level": number("The whole rule's risk, rate or mean."),
+        "rule_level_outside": number("That of the rows known to be outside it."),
     },
     lambda validation: (
         {**place, **condition, **prefixed("rule", place["card"])}
@@ -79,7 +83,7 @@ DISTRIBUTIONS = Table(
         **VARIABLE,
         "level": text("The bar's level, if the variable has levels."),
         **dict.fromkeys(("from", "to"), number("The bar's edges, if it is numeric.")),
-        "rows": count("The held-out rows in the bar."),
+        "rows": count("The tested rows in the bar."),
         "meeting": count("Those that meet the condition."),
     },
     _distributions,
@@ -110,11 +114,12 @@ OPTIMALITY = Table(
         "variables": text("The variables whose ranges were varied."),
         "every_value": flag("No neighbouring values had to be grouped."),
         "combinations": number("The combinations of ranges."),
-        "as_large": number("Those that hold at least as many rows as the rule."),
-        "better": number("Those of them that have a higher lift."),
+        "as_large": number("Those that hold at least the rule's rows, time at risk or weight."),
+        "better": number("Those of them whose crude risk, rate or mean is more extreme."),
         "best_size": count("The rows of the best of them."),
         "best_lift": ratio("The lift of the best of them. It is not tested on unseen rows."),
         "best_text": text("The conditions of the best of them.", "the best"),
+        "best_level": number("The risk, rate or mean of the best of them."),
     },
     lambda validation: (
         {"id": name, **check, "variables": " + ".join(check["variables"])}
@@ -133,7 +138,8 @@ def _regression(validation: Document) -> Iterator[Record]:
 
 REGRESSION = Table(
     "regression.csv",
-    "Logistic models with a yes/no term for each condition, on the held-out rows.",
+    "Regressions with a yes/no term for each condition, on the held-out rows. If there are none, "
+    "on the learning rows, with no intervals or p-values.",
     {
         **ID,
         "model": text(
@@ -143,22 +149,26 @@ REGRESSION = Table(
         ),
         "name": text("The term.", "term"),
         **TERM,
-        "method": text("`GEE` when subjects repeat, and otherwise `logistic`."),
+        "method": text(
+            "The model: for a plain yes/no outcome `logistic`, or `GEE` if subjects repeat."
+        ),
         "rows": count("The rows used."),
-        "unknown": count("The rows left out for lacking one of the rule's variables."),
+        "unknown": count(
+            "The rows left out for lacking one of the rule's variables, or a covariate."
+        ),
     },
     _regression,
 )
 
 ADJUSTED = Table(
     "adjusted.csv",
-    "Each rule's odds ratio on the held-out rows, with and without `validate.confounders`.",
+    "Each rule's effect with and without `validate.confounders`, on the rows of `regression.csv`.",
     {
         **ID,
         "model": text("`unadjusted` or `adjusted`."),
         **TERM,
         "confounders": text("The columns adjusted for."),
-        "rows": count("The rows that have every confounder."),
+        "rows": count("The rows that have every confounder, and the rule's variables."),
         "unknown": count("The rows left out for lacking one."),
     },
     lambda validation: (
@@ -169,7 +179,7 @@ ADJUSTED = Table(
     ),
 )
 
-# A group that was chosen on the learning rows, and is scored on held-out ones.
+# A group that was chosen on the learning rows, and is scored on held-out ones if there are any.
 _RIVAL = {
     "text": text("The rival's conditions.", "conditions"),
     "learning_size": count("Its rows among those that chose it."),
@@ -179,17 +189,26 @@ _RIVAL = {
     **with_interval(
         "lift_ratio",
         ratio(
-            "Its held-out lift over the rule's (the first rule's, for models and the tree). The "
+            "Its held-out risk over the rule's (the first rule's, for models and the tree). The "
             "interval allows for their overlap, but not for the number of rivals.",
-            "over the rule's lift",
+            "over the rule's risk",
         ),
     ),
-    "beats_rule": flag("It is at least as large, and the interval of `lift_ratio` is above 1."),
+    "beats_rule": flag(
+        "It is at least as large, its effect is stronger, and the interval of `lift_ratio` "
+        "excludes 1 or those of the two effects do not overlap."
+    ),
+    "learning_level": number("Its risk, rate or mean on the rows that chose it."),
+    **EFFECT,
 }
 
 
 def _rival(entry: Record) -> Record:
-    return {**entry, **entry["group"], **comparison_record(entry["group"]["held_out"])}
+    """Earlier releases stored the crude comparison alone."""
+    test = entry["group"]["held_out"] or {}
+    if test:
+        test = verdict_record(test) if "effect" in test else comparison_record(test)
+    return {**entry, **entry["group"], **test}
 
 
 def _rivals(validation: Document) -> Record:
@@ -198,9 +217,12 @@ def _rivals(validation: Document) -> Record:
 
 RIVAL_MODELS = Table(
     "rivals-logistic.csv",
-    "Rivals: the rows that have every risk factor of a logistic model.",
+    "Rivals: the rows that have every risk factor of a regression model.",
     {
-        "method": text("How the model was chosen: by AIC, or forward or backward selection."),
+        "method": text(
+            "How the model was chosen. The paper's objectives give the `best subset` of each size "
+            "by AIC, and `forward` and `backward` selection. Otherwise, each `forward` step."
+        ),
         "factors": text("Its risk factors; for `forward`, in order of entry."),
         "aic": number("Akaike's information criterion, on the learning rows.", "AIC"),
         **_RIVAL,
@@ -222,7 +244,8 @@ RIVAL_TREE = Table(
 
 RIVAL_VARIANTS = Table(
     "rivals-variants.csv",
-    "Rivals: each detailed rule as it is, then with a variable dropped, added or swapped.",
+    "Rivals: each detailed rule as it is, then with a variable dropped, added or swapped. Under "
+    "the likelihood objective, only the first rule gains variables.",
     {
         **ID,
         "dropped": text("What the rule loses."),
@@ -237,12 +260,12 @@ RIVAL_VARIANTS = Table(
 )
 
 
-def _halves(validation: Document) -> Record:
+def _resamples(validation: Document) -> Record:
     return validation["evidence"]["stability"] or {"rules": {}, "variables": {}}
 
 
 def _stability(validation: Document) -> Iterator[Record]:
-    for name, rule in _halves(validation)["rules"].items():
+    for name, rule in _resamples(validation)["rules"].items():
         whole = {"rule_returns": rule["returns"], "median_overlap": rule["median_overlap"]}
         for condition in rule["conditions"]:
             levels = [{"level": x, "level_share": y} for x, y in condition["levels"].items()]
@@ -252,37 +275,38 @@ def _stability(validation: Document) -> Iterator[Record]:
 
 STABILITY = Table(
     "stability.csv",
-    "How each rule returns in searches on halves of the learning subjects. Its nearest rule in a "
-    "half is the one whose rows overlap it most, by Jaccard's index.",
+    "How each rule returns in searches on resamples of the learning subjects: bootstrap samples, "
+    "or halves under the paper's objectives. Its nearest rule in a resample is the "
+    "one whose rows overlap it most, by Jaccard's index.",
     {
         **ID,
-        "rule_returns": share("The halves whose nearest rule overlaps it by 0.5 or more."),
+        "rule_returns": share("The resamples whose nearest rule overlaps it by 0.5 or more."),
         "median_overlap": number("The median overlap with the nearest rule."),
         **VARIABLE,
         **CONDITION,
-        "returns": share("The halves whose nearest rule uses this variable."),
+        "returns": share("The resamples whose nearest rule uses this variable."),
         "end": text("Which bound of the condition: `min` or `max`."),
         "value": number("That bound in the rule."),
         **dict.fromkeys(
             ("low", "median", "high"),
             number(
-                "The bound's 5th, 50th and 95th percentiles in the halves that use the variable. "
-                "An open end counts as the variable's extreme."
+                "The bound's 5th, 50th and 95th percentiles in the resamples that use the "
+                "variable. An open end counts as the variable's extreme."
             ),
         ),
         "level": text("A level, if the variable has levels."),
-        "level_share": share("The share of the halves using the variable that include it."),
+        "level_share": share("The share of the resamples using the variable that include it."),
     },
     _stability,
 )
 
 STABLE_VARIABLES = Table(
     "stability-variables.csv",
-    "How each variable returns in searches on halves of the learning subjects.",
-    VARIABLE | {"returns": share("The halves in which any rule uses it.")},
+    "How each variable returns in searches on resamples of the learning subjects.",
+    VARIABLE | {"returns": share("The resamples in which any rule uses it.")},
     lambda validation: (
         {"variable": name, "returns": returns}
-        for name, returns in _halves(validation)["variables"].items()
+        for name, returns in _resamples(validation)["variables"].items()
     ),
 )
 

@@ -1,61 +1,79 @@
-"""A rule as a logistic model (Table 4 of the paper), and its effect adjusted for confounders."""
+"""A rule as a regression (Table 4 of the paper), and its effect beyond confounders."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
+from relspace_cli.rules.terms import as_term, fit_terms, is_logistic, method_name
 from relspace_cli.stats import ALPHA
-from relspace_cli.stats.logistic import MAX_TERMS, Predictor, Term, fit_logistic
+from relspace_cli.stats.logistic import MAX_TERMS, Predictor, Term
 from relspace_cli.study.columns import Column
+from relspace_cli.study.effects import adjustable, effect, measured
 from relspace_cli.study.rule import Rule
 from relspace_cli.study.study import Study
 
 KNOTS = (0.2, 0.4, 0.6, 0.8)
+CHOSEN_HERE = "these rows chose the rule, so the estimate flatters it and has no interval or p"
 
 
 @dataclass(frozen=True)
 class Regression:
-    method: str  # "GEE" when subjects repeat, else "logistic"
+    method: str
     rows: int
-    unknown: int  # rows left out because they lack one of the rule's variables
+    unknown: int  # rows left out because they lack one of the rule's variables, or a covariate
     main_effects: list[Term]
     final: list[Term]
     eliminated: list[Term]  # the interactions, in order, as they stood when removed
+
+    def without_inference(self) -> "Regression":
+        return replace(
+            self,
+            main_effects=list(map(_bare, self.main_effects)),
+            final=list(map(_bare, self.final)),
+            eliminated=list(map(_bare, self.eliminated)),
+        )
 
 
 @dataclass(frozen=True)
 class Adjustment:
     confounders: list[str]
     rows: int
-    unknown: int  # rows left out because they lack a confounder
+    unknown: int  # rows left out because they lack a confounder or one of the rule's variables
     unadjusted: Term
     adjusted: Term
 
+    def without_inference(self) -> "Adjustment":
+        return replace(self, unadjusted=_bare(self.unadjusted), adjusted=_bare(self.adjusted))
 
-def regress(rule: Rule, rows: Study) -> Regression:
+
+def _bare(term: Term) -> Term:
+    """For the rows that chose the rule, where no interval or test holds."""
+    estimates = {key: getattr(term, key) for key in ("estimate", "odds_ratio", "measure", "effect")}
+    return Term(term.name, **estimates, note=term.note or CHOSEN_HERE)
+
+
+def regress(rule: Rule, study: Study) -> Regression:
     """All two-way interactions go in. The weakest goes out until each left has p <= 0.05."""
-    known = ~np.any(rule.undecided(rows.variables), axis=0)
-    sample = rows.sample.take(known)
-    main = list(zip(map(str, rule.conditions), rule.met(rows.variables)[:, known], strict=True))
+    known = adjustable(study, measured(study, rule))
+    main = list(zip(map(str, rule.conditions), rule.met(study.variables), strict=True))
     pairs = [(f"({a}) × ({b})", one & other) for (a, one), (b, other) in combinations(main, 2)]
     eliminated = []
-    while True:
-        model = fit_logistic([*main, *pairs], sample)
-        interactions = model.terms[len(main) :]
+    while pairs:
+        interactions = fit_terms(study, [*main, *pairs], known, first=len(main)).terms
         weakest = weakest_term(interactions)
         if weakest is None:
             break
         eliminated.append(interactions[weakest])
         del pairs[weakest]
-    simple = fit_logistic(main, sample)
+    simple = fit_terms(study, main, known).every_term
     return Regression(
-        method="GEE" if sample.repeated else "logistic",
+        method=method_name(study),
         rows=int(known.sum()),
         unknown=int((~known).sum()),
-        main_effects=simple.every_term,
-        final=model.every_term,
+        main_effects=simple,
+        final=fit_terms(study, [*main, *pairs], known).every_term if pairs else simple,
         eliminated=eliminated,
     )
 
@@ -66,28 +84,35 @@ def weakest_term(terms: Sequence[Term]) -> int | None:
     return int(np.argmax(logs)) if logs and max(logs) > np.log10(ALPHA) else None
 
 
-def adjust(rule: Rule, rows: Study, confounders: Sequence[Column]) -> Adjustment:
-    """The rule's odds ratio with and without the confounders, on the same rows."""
-    known = ~np.any([column.missing for column in confounders], axis=0)
-    sample = rows.sample.take(known)
-    inside = ("the rule", rule.rows(rows.variables)[known])
-    others = [term for column in confounders for term in _terms(column.take(known))]
+def adjust(rule: Rule, study: Study, confounders: Sequence[Column]) -> Adjustment:
+    """The rule's effect with and without the confounders, on the same rows."""
+    known = adjustable(study, measured(study, rule))
+    known = known & ~np.any([column.missing for column in confounders], axis=0)
+    name, inside = "the rule", rule.rows(study.variables)
+    if is_logistic(study):
+        others = [term for column in confounders for term in _terms(column, known)]
+        adjusted = fit_terms(study, [*others, (name, inside)], known).terms[-1]
+    else:
+        covariates = {**study.covariates, **{column.name: column for column in confounders}}
+        adjusted = as_term(name, effect(replace(study, covariates=covariates), inside, known))
     return Adjustment(
         confounders=[column.name for column in confounders],
         rows=int(known.sum()),
         unknown=int((~known).sum()),
-        unadjusted=fit_logistic([inside], sample).terms[0],
-        adjusted=fit_logistic([*others, inside], sample).terms[-1],
+        unadjusted=fit_terms(study, [(name, inside)], known).terms[0],
+        adjusted=adjusted,
     )
 
 
-def _terms(column: Column) -> list[Predictor]:
-    """A term for each level, or a line through the percentiles that may bend at each fifth.
+def _terms(column: Column, known: np.ndarray) -> list[Predictor]:
+    """A term for each level, or a linear spline in the percentile with knots at the quintiles.
 
-    A single straight line would leave a bent effect, such as age's, to be credited to the rule.
+    A single straight line would leave a curved effect, such as age's, to be credited to the rule.
+    Whole percentiles keep the patterns of the logistic model few.
     """
-    values, place, counts = np.unique(column.values, return_inverse=True, return_counts=True)
+    values, counts = np.unique(column.values[known], return_counts=True)
     if column.kind != "numeric" or len(values) <= len(KNOTS) + 2:
-        return [(column.name, place == i) for i in range(1, min(len(values), MAX_TERMS + 1))]
-    percentile = ((np.cumsum(counts) - counts / 2) / counts.sum()).round(2)[place]
+        return [(column.name, column.values == value) for value in values[1 : MAX_TERMS + 1]]
+    percentiles = ((np.cumsum(counts) - counts / 2) / counts.sum()).round(2)
+    percentile = np.interp(column.values, values, percentiles)
     return [(column.name, np.maximum(percentile - knot, 0)) for knot in (0, *KNOTS)]

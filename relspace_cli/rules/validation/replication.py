@@ -37,7 +37,7 @@ def refit(rule: Rule, variable: str, rows: Study) -> Refit | None:
         return None
     others = np.array([condition.variable != variable for condition in rule.conditions])
     met = rule.met(rows.variables)
-    rest, original = met[others].all(axis=0), met.all(axis=0)
+    rest, original = np.all(met[others], axis=0), np.all(met, axis=0)
     if others.all() or not original.any() or rows.events.all() or not rows.events.any():
         return None
     column, events = rows.variables[variable], rows.events[rest]

@@ -1,39 +1,57 @@
-"""Other ways to mark people at risk, chosen on the learning rows and scored on held-out ones."""
+"""Other ways to mark people out, chosen on the learning rows and scored on held-out ones."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from relspace_cli.rules.search.objective import Objective, z_score
-from relspace_cli.rules.validation.selection import Factor, risk_factors, select_models
+from relspace_cli.config.rules import RulesConfig
+from relspace_cli.rules.screening.association import strongest
+from relspace_cli.rules.search.settings import size_in_rows
+from relspace_cli.rules.terms import clustered_sample, is_logistic, method_name
+from relspace_cli.rules.validation.contrasts import Membership
+from relspace_cli.rules.validation.selection import (
+    Factor,
+    forward_steps,
+    logistic_models,
+    risk_factors,
+)
 from relspace_cli.rules.validation.tree import Node, grow_tree
+from relspace_cli.rules.validation.verdicts import Rows, Verdict, judge
 from relspace_cli.runtime.tasks import Runner
-from relspace_cli.stats.comparison import Comparison, compare, lift_ratio
+from relspace_cli.stats.comparison import lift_ratio
 from relspace_cli.stats.contingency import Interval
+from relspace_cli.stats.sides import FEWEST
+from relspace_cli.stats.variance import count
+from relspace_cli.study.lift import level, lift
 from relspace_cli.study.rule import Rule
 from relspace_cli.study.study import Study
+
+MOST_VARIABLES = 300  # that rivals choose from
 
 Clause = Rule | Factor | Node  # a group is the rows that all of its clauses select
 
 
 @dataclass(frozen=True)
 class Group:
+    """What follows `learning_z` is None if no rows are held out."""
+
     text: str
     learning_size: int
+    learning_level: float
     learning_lift: float
     learning_z: float
-    held_out: Comparison
-    lift_ratio: float  # its held-out lift over the rule's
-    lift_ratio_ci: Interval | None
-    beats_rule: bool  # it is at least as large, and the whole interval is above 1
+    held_out: Verdict | None = None
+    lift_ratio: float | None = None  # its held-out risk over the rule's, for a yes/no outcome
+    lift_ratio_ci: Interval | None = None
+    beats_rule: bool | None = None
 
 
 @dataclass(frozen=True)
 class ModelRival:
     method: str
     factors: list[str]
-    aic: float
+    aic: float | None
     group: Group
 
 
@@ -55,51 +73,55 @@ class Variant:
 @dataclass(frozen=True)
 class Rivals:
     rule: str  # the id of the rule that the models and the tree are compared with
+    regression: str  # the kind of the models
     factors: list[str]
     models: list[ModelRival]
     tree: list[TreeNode]
     variants: dict[str, list[Variant]]  # for each rule; the first is the rule unchanged
 
-    def champions(self) -> dict[str, Group]:
-        """The best of each kind by z on the learning rows, so that its held-out lift is fair."""
-        kinds = {
-            "logistic": [model.group for model in self.models],
-            "CART": [node.group for node in self.tree[1:]],
-            "variant": [variant.group for variant in self.variants[self.rule][1:]],
-        }
-        return {
-            kind: max(groups, key=lambda group: group.learning_z)
-            for kind, groups in kinds.items()
-            if groups
-        }
-
 
 def find_rivals(
     rules: Mapping[str, Rule],
     learning: Study,
-    held_out: Study,
-    objective: Objective,
+    held_out: Study | None,
+    settings: RulesConfig,
     seed: int,
     runner: Runner,
 ) -> Rivals:
-    factors = risk_factors(learning, seed, runner)
-    models = select_models(factors, learning)
-    nodes = grow_tree(learning, objective.max_variables, objective.min_size)
-    useful = min(models, key=lambda model: model.aic).factors if models else []
+    """The paper's objectives get all its logistic models, and its variants for every rule."""
+    papers = settings.objective != "likelihood"
+    names = strongest(learning, MOST_VARIABLES)
+    candidates = _with_variables(learning, names)
+    factors = risk_factors(candidates, seed, runner)
+    if papers and is_logistic(learning) and learning.outcome.direction == "high":
+        models = logistic_models(factors, candidates)
+        useful = min(models, key=lambda model: model.aic or 0).factors if models else []
+    else:
+        models = forward_steps(factors, candidates)
+        useful = models[-1].factors if models else []
+    leaf = size_in_rows(settings.min_size, len(learning))
+    nodes = grow_tree(candidates, settings.max_variables, leaf)
 
-    def score(rule: Rule, groups: Sequence[Sequence[Clause]]) -> Iterator[Group]:
-        shared = (learning, held_out, rule.rows(held_out.variables))
-        return iter(runner.map(_score, shared, groups))
-
-    variants = {}
-    for name, rule in rules.items():
-        changes = list(_changes(rule, useful))
-        groups = score(rule, [parts for _, _, parts in changes])
-        variants[name] = [Variant(dropped, added, next(groups)) for dropped, added, _ in changes]
     first = next(iter(rules))
-    groups = score(rules[first], [*(model.factors for model in models), *([x] for x in nodes)])
+    changes = {
+        name: list(_changes(rule, useful if papers or name == first else []))
+        for name, rule in rules.items()
+    }
+    entries: list[tuple[str, Sequence[Clause]]] = [
+        *((name, parts) for name in rules for _, _, parts in changes[name]),
+        *((first, model.factors) for model in models),
+        *((first, [node]) for node in nodes),
+    ]
+    names += [part.variable for rule in rules.values() for part in rule.conditions]
+    held_out = _with_variables(held_out, names) if held_out else None
+    groups = iter(_scored(entries, rules, _with_variables(learning, names), held_out, runner))
+    variants = {
+        name: [Variant(dropped, added, next(groups)) for dropped, added, _ in changes[name]]
+        for name in rules
+    }
     return Rivals(
         rule=first,
+        regression=method_name(learning),
         factors=list(map(str, factors)),
         models=[ModelRival(x.method, [*map(str, x.factors)], x.aic, next(groups)) for x in models],
         tree=[
@@ -108,6 +130,10 @@ def find_rivals(
         ],
         variants=variants,
     )
+
+
+def _with_variables(study: Study, names: Sequence[str]) -> Study:
+    return replace(study, variables={name: study.variables[name] for name in names})
 
 
 def _changes(
@@ -124,23 +150,88 @@ def _changes(
                 yield dropped, None, parts
 
 
-@np.errstate(divide="ignore", invalid="ignore")
-def _score(shared: tuple[Study, Study, np.ndarray], parts: Sequence[Clause]) -> Group:
-    learning, held_out, rule = shared
-    learned, inside = (
-        np.all([part.rows(rows.variables) for part in parts], axis=0)
-        for rows in (learning, held_out)
-    )
-    size, positives = learned.sum(), learning.events[learned].sum()
-    prevalence = learning.events.mean()
-    ratio, interval = lift_ratio(held_out.sample, inside, rule)
-    return Group(
+def _scored(
+    entries: Sequence[tuple[str, Sequence[Clause]]],
+    rules: Mapping[str, Rule],
+    learning: Study,
+    held_out: Study | None,
+    runner: Runner,
+) -> list[Group]:
+    """Each entry is the id of the rule that a group is up against, and the group's clauses."""
+    contest = None
+    if held_out:
+        rows = Rows(held_out, "held_out")
+        members = {name: Membership.of(held_out, rule) for name, rule in rules.items()}
+        contest = rows, {name: (x.inside, judge(rows, x, True)) for name, x in members.items()}
+    return runner.map(_score, (learning, contest), entries, "Scoring rivals")
+
+
+_Contest = tuple[Rows, Mapping[str, tuple[np.ndarray, Verdict]]]  # each rule's rows and verdict
+
+
+def _score(shared: tuple[Study, _Contest | None], entry: tuple[str, Sequence[Clause]]) -> Group:
+    (learning, contest), (against, parts) = shared, entry
+    learned = _membership(parts, learning)
+    group = Group(
         text=" and ".join(map(str, parts)),
-        learning_size=int(size),
-        learning_lift=positives / size / prevalence,
-        learning_z=float(z_score(positives, size, prevalence)),
-        held_out=compare(held_out.sample, inside),
-        lift_ratio=ratio,
-        lift_ratio_ci=interval,
-        beats_rule=bool(interval and interval[0] > 1 and inside.sum() >= rule.sum()),
+        learning_size=int(learned.inside.sum()),
+        learning_level=level(learning, learned.inside),
+        learning_lift=lift(learning, learned.inside, ~learned.unknown),
+        learning_z=_z(learning, learned),
     )
+    if contest is None:
+        return group
+    rows, (rule_rows, rule) = contest[0], contest[1][against]
+    membership = _membership(parts, rows.study)
+    verdict = judge(rows, membership, brief=True)
+    ratio, interval = _risk_ratio(rows.study, membership.inside, rule_rows, rule)
+    better = _is_better(verdict, rule, interval) and verdict.inside.rows >= rule.inside.rows
+    return replace(
+        group, held_out=verdict, lift_ratio=ratio, lift_ratio_ci=interval, beats_rule=better
+    )
+
+
+def _membership(parts: Sequence[Clause], study: Study) -> Membership:
+    """A row that only a missing value keeps out is neither inside nor outside."""
+    variables = study.variables
+    met = np.vstack([part.met(variables) for part in parts])
+    undecided = np.vstack([part.undecided(variables) for part in parts])
+    inside, possible = np.all(met, axis=0), np.all(met | undecided, axis=0)
+    return Membership(inside, possible & ~inside, ~np.any(undecided, axis=0))
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _z(study: Study, group: Membership) -> float:
+    """The paper's z, on the residuals of the rows that have the group's variables."""
+    residuals = study.baseline.residuals
+    excess, variance = residuals.excess, residuals.variance
+    mean = (excess @ group.measured) / (variance @ group.measured)
+    return float((excess - mean * variance) @ group.inside / np.sqrt(variance @ group.inside))
+
+
+def _risk_ratio(
+    study: Study, inside: np.ndarray, rule_rows: np.ndarray, rule: Verdict
+) -> tuple[float | None, Interval | None]:
+    """The jackknife needs subjects with and without the event in both groups."""
+    if rule.comparison is None or rule.inside.ci is None:
+        return None, None
+    sample = clustered_sample(study)
+    ratio, interval = lift_ratio(sample, inside, rule_rows)
+    spared = min(count(sample.subjects[x & ~sample.events]) for x in (inside, rule_rows))
+    if interval is None or spared < FEWEST:
+        return ratio, None
+    return ratio, (interval[0], min(interval[1], 1 / rule.inside.ci[0]))  # no risk is above 1
+
+
+def _is_better(rival: Verdict, rule: Verdict, risk_ratio: Interval | None) -> bool:
+    """Its effect is the stronger, and an interval shows that to be no accident: that of the ratio
+    of the two risks, or else the two effects' own."""
+    if rival.effect.untestable or rule.effect.untestable:
+        return False
+    if rule.is_weaker_than((rival.effect.low, rival.effect.high)):
+        return True
+    if risk_ratio is None:
+        return False
+    if rule.direction == "high":
+        return bool(risk_ratio[0] > 1 and rival.effect.value > rule.effect.value)
+    return bool(risk_ratio[1] < 1 and rival.effect.value < rule.effect.value)

@@ -8,20 +8,23 @@ import numpy as np
 from relspace_cli.rules.bins import Span
 from relspace_cli.rules.screening.association import associate
 from relspace_cli.rules.screening.correlation import correlate
+from relspace_cli.rules.terms import clustered_sample
 from relspace_cli.rules.validation.regression import weakest_term
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.stats import ALPHA
 from relspace_cli.stats.comparison import Sample
-from relspace_cli.stats.logistic import MAX_TERMS, Patterns, Predictor, fit_logistic
+from relspace_cli.stats.contingency import Z_95
+from relspace_cli.stats.logistic import Patterns, Predictor, fit_logistic
+from relspace_cli.stats.working import Residuals
 from relspace_cli.study.rule import Variables
 from relspace_cli.study.study import Study
 
-MOST_FACTORS, ENTRY_P, REDUNDANT_ABOVE, PERMUTATIONS = 10, 0.10, 0.8, 99
+MOST_FACTORS, ENTRY_P, REDUNDANT_ABOVE, PERMUTATIONS = 10, 0.10, 0.8, 29
 
 
 @dataclass(frozen=True)
 class Factor:
-    """A variable's riskiest range, or its other values if a model finds those riskier."""
+    """A variable's best range, or its other values if a model finds those better."""
 
     span: Span
     reversed: bool = False
@@ -33,29 +36,68 @@ class Factor:
         column = variables[self.span.variable]
         return (self.span.holds(column) != self.reversed) & ~column.missing
 
+    def met(self, variables: Variables) -> np.ndarray:
+        """[1, row], like `undecided`, as a rule of one condition gives them."""
+        return self.rows(variables)[None]
+
+    def undecided(self, variables: Variables) -> np.ndarray:
+        return variables[self.span.variable].missing[None]
+
 
 @dataclass(frozen=True)
 class Selected:
     method: str  # "best subset", "forward" or "backward"
     factors: list[Factor]  # for "forward", in order of entry
-    aic: float
+    aic: float | None = None
 
 
 def risk_factors(learning: Study, seed: int, runner: Runner) -> list[Factor]:
     """The strongest variables with p <= 0.10, and only the first of any redundant group."""
-    found = associate(learning, PERMUTATIONS, seed, runner).values()
+    found = associate(learning, PERMUTATIONS, seed, runner, missingness=False).values()
     spans = [x.best for x in found if x.best and x.values.p <= ENTRY_P][: 10 * MOST_FACTORS]
     groups = correlate([span.bins.column for span in spans], REDUNDANT_ABOVE).groups
     redundant = {name for group in groups for name in group[1:]}
     return [Factor(span) for span in spans if span.variable not in redundant][:MOST_FACTORS]
 
 
-def select_models(factors: Sequence[Factor], learning: Study) -> list[Selected]:
+def forward_steps(factors: Sequence[Factor], learning: Study) -> list[Selected]:
+    """Each step of forward selection by score tests, in the working model of any outcome."""
+    variables, rest, steps = learning.variables, list(factors), []
+    chosen: list[Factor] = []
+    predictors, residuals = learning.predictors, learning.baseline.residuals
+    while rest:
+        scores = [_score_z(factor, residuals, learning) for factor in rest]
+        best = int(np.argmax(np.abs(scores)))
+        if abs(scores[best]) < Z_95:
+            break
+        factor = replace(rest.pop(best), reversed=scores[best] < 0)
+        chosen = [*chosen, factor]
+        steps.append(Selected("forward", chosen))
+        terms = np.vstack([factor.rows(variables), factor.undecided(variables)])
+        predictors = predictors.with_terms(terms[terms.any(axis=1)])
+        residuals = learning.outcome.fit(predictors).residuals
+    return steps
+
+
+def _score_z(factor: Factor, residuals: Residuals, learning: Study) -> float:
+    """Among the measured rows of each stratum, and allowing for the design."""
+    strata, dependence = learning.design.strata, learning.design.dependence
+    inside, measured = factor.rows(learning.variables), ~factor.undecided(learning.variables)[0]
+    variance = residuals.variance * measured
+    shares = np.bincount(strata, variance * inside) / np.bincount(strata, variance).clip(min=1e-12)
+    centred = (inside - shares[strata]) * measured
+    design_effect = 1 + dependence.loadings(inside, variance) @ dependence.covariances(residuals)
+    spread = max(design_effect * (variance @ centred**2), 1e-12)
+    return round(float(centred @ residuals.excess / np.sqrt(spread)), 9)
+
+
+def logistic_models(factors: Sequence[Factor], learning: Study) -> list[Selected]:
     """The lowest AIC for each number of factors, then forward and backward selection."""
-    if not factors or len(factors) + len(learning.cohorts) > MAX_TERMS:
+    if not factors:
         return []
     predictors = [(str(factor), factor.rows(learning.variables)) for factor in factors]
-    patterns = Patterns([rows for _, rows in predictors], learning.sample)
+    sample = clustered_sample(learning)
+    patterns = Patterns([rows for _, rows in predictors], sample)
 
     def selected(method: str, chosen: list[int]) -> Selected:
         estimates, deviance = _fit(patterns, chosen)
@@ -64,8 +106,8 @@ def select_models(factors: Sequence[Factor], learning: Study) -> list[Selected]:
         return Selected(method, risks, deviance + 2 * len(estimates))
 
     choices = [("best subset", subset) for subset in best_subsets(patterns)]
-    choices.append(("forward", _forward(predictors, learning.sample)))
-    choices.append(("backward", _backward(predictors, learning.sample)))
+    choices.append(("forward", _forward(predictors, sample)))
+    choices.append(("backward", _backward(predictors, sample)))
     return [selected(method, chosen) for method, chosen in choices if chosen]
 
 

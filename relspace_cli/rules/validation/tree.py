@@ -26,25 +26,43 @@ class Node:
         return " and ".join(map(str, self.spans)) or "all rows"
 
     def rows(self, variables: Variables) -> np.ndarray:
-        everyone = np.ones(len(next(iter(variables.values())).values), dtype=bool)
-        return np.all([everyone, *(x.holds(variables[x.variable]) for x in self.spans)], axis=0)
+        return np.logical_and.reduce(self.met(variables))
+
+    def met(self, variables: Variables) -> np.ndarray:
+        """[span, row], as a rule gives it for its conditions."""
+        return _stacked([x.holds(variables[x.variable]) for x in self.spans], variables)
+
+    def undecided(self, variables: Variables) -> np.ndarray:
+        """[span, row]: the row lacks the value, and the span does not take such rows."""
+        lacking = [variables[x.variable].missing & (not x.or_missing) for x in self.spans]
+        return _stacked(lacking, variables)
+
+
+def _stacked(masks: list[np.ndarray], variables: Variables) -> np.ndarray:
+    """The root's too has a column for each row."""
+    rows = len(next(iter(variables.values())).values)
+    return np.array(masks, dtype=bool).reshape(len(masks), rows)
 
 
 def grow_tree(learning: Study, depth: int, min_size: int) -> list[Node]:
     """The nodes, each followed by its descendants. A split sends missing values where they fit
-    best, and on to neither side if it met none."""
-    from sklearn.tree import DecisionTreeClassifier
+    best, and on to neither side if it met none.
 
-    events = learning.events
-    bins = [Bins.of(column, events, BINS) for column in learning.variables.values()]
+    The tree is grown on the residuals of the strata and the covariates. With each row weighted by
+    its variance, a split gains its χ², which for a plain yes/no outcome is Gini's criterion.
+    """
+    from sklearn.tree import DecisionTreeRegressor
+
+    excess, variance = learning.baseline.residuals.excess, learning.baseline.residuals.variance
+    bins = [Bins.of(column, excess, BINS, variance) for column in learning.variables.values()]
     codes = np.array([np.where(x.codes < len(x), x.codes, np.nan) for x in bins], np.float32).T
-    model = DecisionTreeClassifier(
+    model = DecisionTreeRegressor(
         max_depth=depth,
         min_samples_leaf=min_size,
-        ccp_alpha=2 * events.var() * MIN_CHI2 / len(events),
+        ccp_alpha=MIN_CHI2 / variance.sum(),
         random_state=0,
     )
-    tree = model.fit(codes, events).tree_
+    tree = model.fit(codes, excess / variance, variance).tree_
 
     def descend(index: int, node: Node) -> Iterator[Node]:
         children = tree.children_left[index], tree.children_right[index]
