@@ -13,6 +13,7 @@ _DISAGREEMENTS = 5  # equal rows that should differ in outcome, for it to tell t
 _HARMLESS = 0.05  # as a share of the rows with any one outcome
 _FEWEST_PATTERNS = 20
 _FEW_OUTCOMES = 40
+_SAMPLE = 200
 
 
 def check_copies(study: Study) -> None:
@@ -27,8 +28,9 @@ def check_copies(study: Study) -> None:
     if not columns or len(rows) < 2:
         return
     columns.append(study.cohort.values)
+    columns.sort(key=lambda values: -len(np.unique(values[:_SAMPLE])))  # the most telling first
     pattern = _patterns(columns, rows)
-    if len(np.unique(pattern)) == len(rows):
+    if _all_differ(pattern):
         return
     # The rows of one cluster are never taken for independent, so they may be as equal as they like.
     first = np.sort(np.unique(_hashed(pattern, study.design.clusters[rows]), return_index=True)[1])
@@ -59,9 +61,13 @@ def _patterns(columns: Iterable[np.ndarray], rows: np.ndarray) -> np.ndarray:
     pattern = np.zeros(len(rows), dtype=np.uint64)
     for count, values in enumerate(columns, start=1):
         pattern = _hashed(pattern, np.nan_to_num(values[rows], nan=np.inf).view(np.uint64))
-        if count in (8, 32, 128) and len(np.unique(pattern)) == len(rows):
+        if count.bit_count() == 1 and count >= 4 and _all_differ(pattern):
             break
     return pattern
+
+
+def _all_differ(hashes: np.ndarray) -> bool:
+    return bool(np.diff(np.sort(hashes)).all())
 
 
 def _hashed(hashes: np.ndarray, values: np.ndarray) -> np.ndarray:

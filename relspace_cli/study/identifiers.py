@@ -29,7 +29,7 @@ def identifier_fault(column: Column, design: Design) -> str | None:
     if column.kind == "ordered" or column.dated:
         return None
     measured = ~column.missing
-    values, codes = np.unique(column.values[measured], return_inverse=True)
+    values, counts = np.unique(column.values[measured], return_counts=True)
     name = _letters(column.name)
     fault = f"is an identifier ({len(values):,} different values)"
     if len(values) > 2 and _PERSONAL.fullmatch(name) and (column.levels or values.max() > 999):
@@ -37,18 +37,21 @@ def identifier_fault(column: Column, design: Design) -> str | None:
     if len(values) < _FEWEST_NAMES or (values % 1).any():
         return None
 
-    subjects, clusters = design.subjects[measured], design.clusters[measured]
+    def crowds(units: np.ndarray) -> np.ndarray:
+        return _crowds(np.searchsorted(values, column.values[measured]), units[measured])
+
+    subjects, clusters = design.subjects, design.clusters
     if column.kind == "numeric":
         places = len(values) >= _FEWEST_PLACES and re.fullmatch(f"{HOUSEHOLD}|{AREA}", name)
-        if places and evenly_used(np.bincount(codes)):
+        if places and evenly_used(counts):
             return f"is an identifier of {len(values):,} households or places (see data.cluster)"
         serial = values[-1] - values[0] < 1.1 * len(values)
         if len(values) < _FEWEST_NUMBERS or not (serial or _NAMED_AS_NUMBER.search(column.name)):
             return None
-        alone = max(np.mean(_crowds(codes, units) == 1) for units in (subjects, clusters))
+        alone = max(np.mean(crowds(units) == 1) for units in (subjects, clusters))
         return fault if alone >= 0.9 else None
 
-    by_subject, by_cluster = _crowds(codes, subjects), _crowds(codes, clusters)
+    by_subject, by_cluster = crowds(subjects), crowds(clusters)
     if any(len(values) >= levels and np.median(by_subject) <= most for levels, most in _CROWDS):
         return fault
     if np.mean(by_subject == 1) >= (0.75 if len(values) >= 10 else 1):
@@ -75,5 +78,6 @@ def _letters(name: str) -> str:
 def _crowds(codes: np.ndarray, units: np.ndarray) -> np.ndarray:
     """For each value that each unit has, how many units have it."""
     count = codes.max() + 1
-    held = np.unique(units * count + codes) % count
+    pairs = np.sort(units * count + codes)
+    held = pairs[np.r_[True, np.diff(pairs) > 0]] % count
     return np.bincount(held)[held]

@@ -16,7 +16,7 @@ from relspace_cli.tables.header import SAMPLE_ROWS, Record, find_header
 from relspace_cli.tables.limits import MAX_CELLS, MAX_ROWS, check_size
 
 _DELIMITERS = [",", ";", "\t", "|", " "]
-_SAMPLE_WIDTH = 2000
+_SAMPLE_WIDTH = 500
 NAME_THE_DELIMITER = "data.delimiter, or --delimiter in init and predict"
 
 

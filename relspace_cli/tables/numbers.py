@@ -156,13 +156,14 @@ def are_codes(name: str, texts: pa.StringArray) -> bool:
 
     Padding makes every short number equally wide, so then only the column's name can tell.
     """
+    named = _CODE_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    if not len(texts) or not (named or texts[0].as_py().isdigit()):
+        return False
     if not pc.starts_with(texts, "0").true_count:
         return False
     led = matching(texts, r"0\d+(\.\d+)?")
-    if not led.any():
-        return False
-    if _CODE_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)):
-        return True
+    if named or not led.any():
+        return bool(led.any())
     if not matching(texts, r"\d+").all():
         return False
     widths = to_numpy(pc.binary_length(texts))

@@ -12,6 +12,7 @@ from relspace_cli.runtime.console import warn
 # A table has too little prose to tell one 8-bit encoding from another, so only one is offered.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _UTF8 = ("ascii", "utf-8", "UTF-8-SIG")
+_ENOUGH_ASCII = 4096
 NAME_THE_ENCODING = "data.encoding, or --encoding in init and predict"
 _MEND_A_TABLE = f"set {NAME_THE_ENCODING}"
 
@@ -41,7 +42,8 @@ def unreadable(error: Exception, path: Path) -> UserError:
 
 def encoding_of(content: bytes, path: Path, mend: str = _MEND_A_TABLE) -> str:
     """`mend` is what the user can do about a wrong answer."""
-    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
+    examined = _ENOUGH_ASCII if content.isascii() else len(content) + 1
+    found = chardet.detect(content, max_bytes=examined, include_encodings=_ENCODINGS)
     encoding = found["encoding"] or "UTF-8-SIG"  # it names none for text with many control codes
     if encoding not in _UTF8:
         warn(f"{path.name} is not UTF-8, and is read as {encoding}. If that is wrong, {mend}.")
