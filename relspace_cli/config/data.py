@@ -182,6 +182,11 @@ class DataConfig(Section):
     def codes_for(self, column: str) -> tuple[str, ...]:
         """A column's further codes for no value."""
         if isinstance(self.missing, dict):
+            # The codes of a long table's readings hold for the antigens of a wide one too.
+            filters = (condition.variable for condition in self.where)
+            others = (self.outcome, *self.labelled_roles, *self.adjust, *filters)
+            if self.long and column not in (*others, *self.long.columns):
+                return self.missing.get(column, ()) + self.missing.get(self.long.reading, ())
             return self.missing.get(column, ())
         names = (self.subject, self.cluster, self.matched, *(self.long.sample if self.long else ()))
         return () if column in names else self.missing  # person 999 is a person

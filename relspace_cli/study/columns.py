@@ -21,6 +21,8 @@ from relspace_cli.config.days import (
 from relspace_cli.errors import UserError, listing, quote, suggestion
 from relspace_cli.study.levels import YES_NO, fold, is_word, level_name
 
+FEWEST_NAMES = 20  # so many levels may be the names of people, which no message should list
+
 
 @dataclass(frozen=True, eq=False)
 class Column:
@@ -151,10 +153,9 @@ class Column:
         """As `find`, for a level that must be there."""
         place = self.find(level)
         if place is None:
-            raise UserError(
-                f"column {quote(self.name)} has no level {quote(level)}. "
-                f"{suggestion(level, self.levels)}"
-            )
+            few = len(self.levels) < FEWEST_NAMES
+            advice = suggestion(level, self.levels) if few else "Check its spelling in the table."
+            raise UserError(f"column {quote(self.name)} has no level {quote(level)}. {advice}")
         return place
 
     def on_levels(self, levels: Sequence[str], aliases: Mapping[str, str] | None = None) -> Self:
@@ -217,10 +218,9 @@ class Column:
             if re.fullmatch(r"code -?[\d.]+", alias) and (place := self._find(level)) is not None:
                 numbers[place] = float(alias.removeprefix("code "))
         if not self.aliases or np.isnan(numbers[:-1]).any():
-            raise UserError(
-                f"column {quote(self.name)} holds the levels {listing(self.levels)}. "
-                "Use levels, not min and max."
-            )
+            few = len(self.levels) < FEWEST_NAMES
+            held = f"the levels {listing(self.levels)}" if few else "text"
+            raise UserError(f"column {quote(self.name)} holds {held}. Use levels, not min and max.")
         return numbers[self.codes]
 
     def _check_ends(self, ends: Range) -> None:

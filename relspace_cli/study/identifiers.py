@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from relspace_cli.study.columns import Column
+from relspace_cli.study.columns import FEWEST_NAMES, Column
 from relspace_cli.study.design import Design
 
 _ID = "(id|no|nr|num|number|code)?"
@@ -19,7 +19,7 @@ HOUSEHOLD = rf"(household|hhold|hh|house|family|compound|homestead|dwelling|m[é
 AREA = rf"(cluster|psu|ea|village|hamlet|community|school|neighbou?rhood|litter|cage|herd){_ID}"
 # With so many levels, a column identifies if half of the people share theirs with so few at most.
 _CROWDS = ((30, 5), (20, 2))
-_FEWEST_NAMES = 6
+_FEWEST_VALUES = 6
 _FEWEST_NUMBERS = 30  # below this, a measurement can look like an identifier by chance
 _FEWEST_PLACES = 20
 
@@ -34,7 +34,7 @@ def identifier_fault(column: Column, design: Design) -> str | None:
     fault = f"is an identifier ({len(values):,} different values)"
     if len(values) > 2 and _PERSONAL.fullmatch(name) and (column.levels or values.max() > 999):
         return fault
-    if len(values) < _FEWEST_NAMES or (values % 1).any():
+    if len(values) < _FEWEST_VALUES or (values % 1).any():
         return None
 
     def crowds(units: np.ndarray) -> np.ndarray:
@@ -68,7 +68,7 @@ def evenly_used(counts: np.ndarray) -> bool:
 
 def may_hold_names(name: str, levels: int) -> bool:
     """Whether a message should keep the levels of a column to itself."""
-    return bool(_PERSONAL.fullmatch(_letters(name))) or levels >= _FEWEST_PLACES
+    return bool(_PERSONAL.fullmatch(_letters(name))) or levels >= FEWEST_NAMES
 
 
 def _letters(name: str) -> str:

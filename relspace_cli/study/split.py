@@ -31,6 +31,8 @@ def _eligible(study: Study, learn_cohort: Sequence[str]) -> np.ndarray:
     if not learn_cohort:
         return study.used
     with config_key("split.learn_cohort (see data.cohort)"):
+        for name in learn_cohort:
+            study.cohort.check_named(name)
         eligible = study.used & study.cohort.among(tuple(learn_cohort))
     if not eligible.any():
         raise UserError("split.learn_cohort: none of its rows is in use. Check data.where.")

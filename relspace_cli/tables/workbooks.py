@@ -1,6 +1,8 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import re
+import zipfile
 from collections.abc import Sequence
 from datetime import date, datetime, time
 from pathlib import Path
@@ -39,6 +41,11 @@ def read_workbook(content: bytes, path: Path, name: str | None, header_row: int 
         ]
     except calamine.CalamineError as error:
         raise unreadable(error, path) from None
+    if not knows_merges and _spans_rows(content):
+        warn(
+            f"{path.name} has merged cells, and all but the first of each are read as missing. "
+            "Save it as .xlsx, or fill them in."
+        )
     for (first, column), (last, _) in merges:  # only the first of merged cells holds the value
         for row in rows[first + 1 : last + 1]:
             row[column] = rows[first][column]
@@ -82,6 +89,15 @@ def _chosen_sheet(content: bytes, path: Path, name: str | None, merges: bool) ->
             "Choose one with data.sheet, or with --sheet in init and predict."
         )
     return sheet
+
+
+def _spans_rows(content: bytes) -> bool:
+    """Whether an OpenDocument workbook has cells merged downwards, which calamine does not tell."""
+    if not zipfile.is_zipfile(io.BytesIO(content)):
+        return False
+    with zipfile.ZipFile(io.BytesIO(content)) as book:
+        text = book.read("content.xml") if "content.xml" in book.namelist() else b""
+    return bool(re.search(rb'number-rows-spanned="(?!1")', text))
 
 
 def _with_headings(

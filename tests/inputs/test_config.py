@@ -62,7 +62,7 @@ def test_overrides(read):
         (BASE + "  outcome: z\n", "line 5 repeats the key 'outcome'"),
         (BASE + "\tcohort: z\n", "line 5 is not valid YAML"),
         (BASE + "seed: many\n", "seed: 'many' is not allowed"),
-        (BASE + "split: {validation_fraction: 1}\n", "validation_fraction: '1' .* less than 1"),
+        (BASE + "split: {validation_fraction: 1}\n", "validation_fraction: '1' .* not including 1"),
         (BASE + "  where: [{variable: a}]\n", r"data.where\[1\]: .* exactly one of"),
         (BASE + "  where: [{variable: a, min: 5, max: 1}]\n", "min 5 is above max 1"),
         (BASE + "  decimal: comma\n", "data.decimal: 'comma' is not allowed"),

@@ -130,3 +130,10 @@ def test_rows_that_coincide_by_chance_are_no_copies(load, caplog, rows, columns)
 def test_neighbours_may_share_every_variable(load, caplog):
     table = measured(100).loc[np.arange(600) // 6].assign(y=measured(600).y.to_numpy())
     assert study_of(load, table).used.all() and "repeat" not in caplog.text
+
+
+@pytest.mark.parametrize("condition", [{"levels": "nobody"}, {"min": 3}])
+def test_a_faulty_filter_on_names_lists_none(load, condition):
+    with pytest.raises(UserError, match=r"data\.where") as caught:
+        study_of(load, visits(x=texts(ROW // 3)), where=[{"variable": "x", **condition}])
+    assert "Secret" not in str(caught.value)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from relspace_cli.config.data import DataConfig
 from relspace_cli.errors import UserError
 from tests.inputs.conftest import panel
 
@@ -79,3 +80,8 @@ def test_a_classifier_is_learned_from_a_long_table_and_applied_to_either_shape(p
         answers.append(pd.read_csv(next(project.folder.rglob(f"predictions-{name}.csv"))))
     pd.testing.assert_frame_equal(*answers)
     assert answers[0].id.tolist() == wide.id.tolist()
+
+
+def test_the_missing_codes_of_the_readings_hold_in_a_wide_table_too():
+    data = DataConfig(path="", outcome="group", subject="id", long=LONG, missing={"mfi": 999})
+    assert (data.codes_for("ag 0"), data.codes_for("id")) == (("999",), ())

@@ -355,3 +355,22 @@ def test_merged_cells(load, tmp_path):
     variables = load(name=sheet_of(tmp_path / "t.xlsx", rows, merges)).variables
     assert list(variables) == ["IgG N", "IgG S", "IgM N", "IgM S", "ward"]
     np.testing.assert_array_equal(variables["ward"].values, [0, 0, 1, 1, np.nan])
+
+
+def test_merged_cells_that_cannot_be_read_are_pointed_out(load, tmp_path, caplog):
+    def cell(text, more=""):
+        kind = 'office:value-type="string"'
+        return f"<table:table-cell {kind} {more}><text:p>{text}</text:p></table:table-cell>"
+
+    rows = (
+        cell("x") + cell("y"),
+        cell("Aru", 'table:number-rows-spanned="2"') + cell(0),
+        "<table:covered-table-cell/>" + cell(1),
+    )
+    table = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(tmp_path / "t.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="a">{table}</table:table>')
+    assert load(name="t.ods").variables["x"].levels == ("Aru",)
+    assert "has merged cells" in caplog.text
