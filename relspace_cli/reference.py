@@ -14,7 +14,7 @@ import typer.main
 
 from relspace_cli.analyses import ANALYSES
 from relspace_cli.cli import app
-from relspace_cli.commands.predict_columns import PREDICTIONS
+from relspace_cli.commands.predict_columns import GROUP_PERFORMANCE, PREDICTIONS
 from relspace_cli.config.schema import Config
 from relspace_cli.results.origin import FIELDS
 from relspace_cli.results.table import Table
@@ -174,6 +174,7 @@ def _output() -> Iterator[str]:
             yield from _columns(table, described)
     yield "### From `predict`"
     yield from _columns(PREDICTIONS, {})
+    yield from _columns(GROUP_PERFORMANCE, {})
 
 
 def _columns(table: Table, described: Described) -> Iterator[str]:

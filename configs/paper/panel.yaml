@@ -5,6 +5,7 @@ data:
   subject: subject
 
 relational:
+  method: sorted-pairs
   codes:  # the paper's Table 7
     alpha: [ag13, ag1, ag11, ag10, ag18, ag14, ag15]
     beta: [ag11, ag10, ag1, ag13, ag18, ag14, ag15]

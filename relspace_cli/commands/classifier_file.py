@@ -1,59 +1,30 @@
-"""A relational classifier as JSON: everything that it learned, by name and in plain values."""
+"""Reading a saved classifier. `panels/saving.py` writes it."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, Field, NonNegativeInt, model_validator
+from pydantic import BaseModel, Field, FiniteFloat, PrivateAttr, model_validator
 
 from relspace_cli.commands.stored import Stored
-from relspace_cli.config.panel import RelationalConfig
-from relspace_cli.panels.calls import Calling, is_binary
-from relspace_cli.panels.classification.evaluation import Evaluation
-from relspace_cli.panels.classifiers.all_pairs import AllPairs
-from relspace_cli.panels.classifiers.sorted_pairs import SortedPairs
-from relspace_cli.panels.encoding.codes import Tally
+from relspace_cli.config.classifiers import CLASSIFIERS
+from relspace_cli.panels.calls import Calling
+from relspace_cli.panels.classifiers.classifier import Classifier, classifier_named
+from relspace_cli.panels.classifiers.features import Calls, Features, NormalScores
+from relspace_cli.panels.classifiers.released import fitted_from_patterns
+from relspace_cli.panels.scale import Span
 
-_SETTINGS = {"method", "classifier", "neighbours", "svm", "naive_bayes", "c45"}
-_EVIDENCE = ("verdict", "accuracy", "balanced_accuracy", "p_value")
-
-
-def classifier_document(
-    evaluation: Evaluation, missing: Literal["impute", "drop"], summary: Mapping[str, Any]
-) -> dict[str, Any]:
-    """`summary` is the evaluation's, and gives the codes by name and the held-out figures."""
-    panel, model = evaluation.panel, evaluation.model
-    calling, tally = model.screening.calling, model.classifier.tally
-    binary = is_binary(panel.readings)
-    return {
-        "model": "relational-classifier",
-        "evidence": {key: summary[key] for key in _EVIDENCE},
-        "settings": evaluation.recipe.settings.model_dump(mode="json", include=_SETTINGS),
-        "seed": evaluation.recipe.seed,
-        "missing": missing,
-        "antigens": [
-            {
-                "name": panel.antigens[i],
-                "raw": not binary[i],
-                "cutoff": calling.cutoffs[i],
-                "missing_call": calling.fill[i],
-            }
-            for i in model.antigens
-        ],
-        "codes": summary["codes"],
-        "groups": panel.group_names,
-        "patterns": {
-            "".join(map(str, calls.astype(int))): counts
-            for calls, counts in zip(tally.patterns, tally.counts.T, strict=True)
-        },
-    }
+# What arrays raise when their parts do not fit together.
+_MISFITS = (AttributeError, IndexError, KeyError, TypeError)
 
 
 class StoredAntigen(BaseModel):
     name: str
     raw: bool  # it was learned from readings, not from calls
-    cutoff: float | None  # null: no reading is positive
-    missing_call: bool
+    span: Span | None = None  # of raw readings, from release 0.3.0 on
+    cutoff: float | None = None  # null: no reading is positive
+    missing_call: bool | None = None
+    knots: list[FiniteFloat] = []  # these two stand in place of those two
+    scores: list[FiniteFloat] = []
 
 
 class Evidence(BaseModel):
@@ -61,41 +32,63 @@ class Evidence(BaseModel):
     p_value: float | None
 
 
+class Settings(BaseModel):
+    method: str
+    specificity: float = Field(0.9, gt=0, lt=1)
+
+
 class StoredClassifier(Stored):
     model: Literal["relational-classifier"]
     evidence: Evidence
-    settings: RelationalConfig
-    seed: NonNegativeInt
+    settings: Settings
     missing: Literal["impute", "drop"]
     antigens: list[StoredAntigen] = Field(min_length=1)
-    codes: dict[str, Annotated[list[str], Field(min_length=1)]]
     groups: list[str] = Field(min_length=2)
-    patterns: dict[str, list[NonNegativeInt]] = Field(min_length=1)  # calls, and rows by group
+    fitted: dict[str, Any]
+    _features: Features = PrivateAttr()
+    _classifier: Classifier = PrivateAttr()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_earlier_releases(cls, saved: dict[str, Any]) -> dict[str, Any]:
+        if "fitted" in saved or "patterns" not in saved:
+            return saved
+        try:
+            return {**saved, "fitted": fitted_from_patterns(saved)}
+        except _MISFITS:
+            raise ValueError("its patterns, codes and settings do not fit together") from None
 
     @model_validator(mode="after")
-    def _parts_agree(self) -> Self:
-        for calls, counts in self.patterns.items():
-            if len(calls) != len(self.antigens) or calls.strip("01"):
-                raise ValueError("a pattern does not have a 0 or 1 for each antigen")
-            if len(counts) != len(self.groups) or not any(counts):
-                raise ValueError("a pattern does not have a count for each group")
-        coded = {name for code in self.codes.values() for name in code}
-        if coded - set(self.names) or (self.settings.method == "sorted-pairs" and not coded):
-            raise ValueError("the codes do not match the antigens")
+    def _load(self) -> Self:
+        if self.settings.method not in CLASSIFIERS:
+            raise ValueError("this release has no such method")
+        self._features = self._read_features()
+        try:
+            self._classifier = classifier_named(self.settings.method).load(self.fitted)
+            scores = self.classifier.scores(self.features.apply(np.zeros((1, len(self.antigens)))))
+            if self.classifier.calibration:
+                scores = self.classifier.calibration.probabilities(scores)
+        except _MISFITS:
+            raise ValueError("what it fitted does not match its antigens") from None
+        if scores.shape != (1, len(self.groups)):
+            raise ValueError("it does not have a score for each group")
         return self
 
+    def _read_features(self) -> Features:
+        antigens = self.antigens
+        if all(antigen.missing_call is not None for antigen in antigens):
+            cutoffs = np.array([antigen.cutoff for antigen in antigens], float)
+            return Calls(Calling(cutoffs, np.array([antigen.missing_call for antigen in antigens])))
+        knots = np.array([antigen.knots for antigen in antigens])
+        scores = np.array([antigen.scores for antigen in antigens])
+        if not knots.size or knots.shape != scores.shape or (np.diff(knots) < 0).any():
+            raise ValueError("an antigen has neither a cut-off nor a score for each of its knots")
+        return NormalScores(knots, scores)
+
     @property
-    def names(self) -> list[str]:
-        return [antigen.name for antigen in self.antigens]
+    def features(self) -> Features:
+        return self._features
 
-    def calling(self) -> Calling:
-        cutoffs = np.array([antigen.cutoff for antigen in self.antigens], float)
-        return Calling(cutoffs, np.array([antigen.missing_call for antigen in self.antigens]))
-
-    def classifier(self) -> SortedPairs | AllPairs:
-        patterns = np.array([list(calls) for calls in self.patterns]) == "1"
-        counts = np.ascontiguousarray(np.array(list(self.patterns.values()), np.int64).T)
-        if self.settings.method == "all-pairs":
-            return AllPairs(Tally(patterns, counts))
-        codes = tuple(tuple(map(self.names.index, code)) for code in self.codes.values())
-        return SortedPairs(Tally(patterns, counts), codes, self.settings, self.seed)
+    @property
+    def classifier(self) -> Classifier:
+        return self._classifier

@@ -1,7 +1,6 @@
 """What the panel commands read besides the study's table."""
 
 from relspace_cli.commands.experiment import Experiment
-from relspace_cli.panels.setup import Setup, study_setup
 from relspace_cli.tables.panel_controls import Controls
 
 
@@ -9,7 +8,3 @@ def controls_of(experiment: Experiment) -> Controls | None:
     config, folder = experiment.config, experiment.config_path.parent
     cutoff = config.antigens.cutoff
     return Controls(cutoff, config.data, folder) if cutoff.method == "controls" else None
-
-
-def prepare(experiment: Experiment) -> Setup:
-    return study_setup(experiment.study, experiment.config, controls_of(experiment))

@@ -1,5 +1,6 @@
 """What `predict` writes."""
 
+from relspace_cli.panels.classification.tables import GROUP_COLUMNS
 from relspace_cli.results.table import Table, number, text
 
 PREDICTIONS = Table(
@@ -14,10 +15,20 @@ PREDICTIONS = Table(
         ),
         "unknown": number("1 if it meets none, but might if no value were missing."),
         "predicted": text("The classifier's group."),
+        "probability_<group>": number(
+            "Its probability of that group, where groups are as common as in learning. Classifiers "
+            "saved by release 0.2.0 have none."
+        ),
         "missing_readings": number("How many of the classifier's antigens the row lacks."),
         "in_scope": number(
             "1 if the row passes `data.where`; present if learning had such a filter."
         ),
         "<column>": text("The subject, and each `--keep`, as in the table."),
     },
+)
+GROUP_PERFORMANCE = Table(
+    "group-performance-<table>.csv",
+    "How well a classifier finds each group, if the new table has the outcome.",
+    GROUP_COLUMNS,
+    lambda document: document["by_group"],
 )

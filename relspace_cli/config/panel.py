@@ -1,12 +1,13 @@
 """The `antigens` and `relational` sections."""
 
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from relspace_cli.config.base import Names, Section, expecting
+from relspace_cli.config.classifiers import CLASSIFIERS
 from relspace_cli.config.conditions import Condition
-from relspace_cli.errors import quote
+from relspace_cli.errors import quote, suggestion
 
 MAX_CODE_LENGTH = 1000
 _CUTOFF_KEYS = {
@@ -15,20 +16,12 @@ _CUTOFF_KEYS = {
     "quantile": {"quantile"},
     "values": {"values"},
 }
-Baseline = Literal[
-    "logistic_regression",
-    "random_forest",
-    "kmeans_all",
-    "kmeans_principal",
-    "knn_all",
-    "knn_principal",
-    "knn_codes",
-    "svm_all",
-    "svm_principal",
-    "c45_all",
-    "c45_principal",
-]
 Scale = Literal["auto", "linear", "log2", "log10", "ln"]
+# Setting any of these asks for the paper's method.
+SORTED_PAIRS_KEYS = (
+    *("codes", "max_antigens", "code_count", "search", "max_ties", "max_hours"),
+    *("classifier", "neighbours", "svm", "naive_bayes", "c45"),
+)
 
 
 class CutoffConfig(Section):
@@ -145,9 +138,21 @@ class TreeConfig(Section):
     )
 
 
+def _classifier(name: str) -> str:
+    if name not in CLASSIFIERS:
+        raise ValueError(f"no classifier is named {quote(name)}. {suggestion(name, CLASSIFIERS)}")
+    return name
+
+
+ClassifierName = Annotated[str, AfterValidator(_classifier)]
+
+
 class RelationalConfig(Section):
-    method: Literal["sorted-pairs", "all-pairs"] = Field(
-        "sorted-pairs", description="The paper's sorted-pairs, or all-pairs, which needs no codes."
+    method: ClassifierName = Field(
+        "auto",
+        description="all-pairs, on the readings; the paper's sorted-pairs, on codes of calls; or "
+        "any baseline by name. auto is all-pairs, unless a key of sorted-pairs is set: "
+        f"{', '.join(SORTED_PAIRS_KEYS)}.",
     )
     max_antigens: int = Field(
         7,
@@ -185,6 +190,16 @@ class RelationalConfig(Section):
         description="Folds by subject; 0 skips the held-out figures. 3 by default for an "
         "exhaustive search.",
     )
+    repeats: Annotated[
+        Literal["auto"] | Annotated[int, Field(ge=1, le=100)], expecting("auto, or 1 to 100")
+    ] = Field(
+        "auto",
+        description="Cross-validations whose probabilities are averaged. auto is 5 up to 99 "
+        "subjects and falls to 1 at 400; for sorted-pairs it is 1.",
+    )
+    specificity: float = Field(
+        0.9, gt=0, lt=1, description="The specificity at which to report each group's sensitivity."
+    )
     permutations: int = Field(
         199,
         ge=0,
@@ -199,16 +214,24 @@ class RelationalConfig(Section):
         " them all.",
     )
     baselines: Annotated[
-        bool | tuple[Baseline, ...],
-        expecting(f"true, false, or a list in brackets of {', '.join(get_args(Baseline))}"),
+        bool | tuple[ClassifierName, ...],
+        expecting(f"true, false, or a list in brackets of {', '.join(CLASSIFIERS)}"),
     ] = Field(
-        True, description="The ordinary classifiers to run on the same folds: all, none or a list."
+        True,
+        description="Other classifiers to run on the same folds: the usual ones, none, or a list "
+        f"from {', '.join(CLASSIFIERS)}. The paper's, from kmeans_all on, are usual only beside "
+        "sorted-pairs.",
     )
 
     @model_validator(mode="before")
     @classmethod
-    def _lighter_defaults_for_exhaustive_search(cls, given: Any) -> Any:
-        if isinstance(given, dict) and given.get("search") == "exhaustive":
+    def _defaults_that_depend_on_other_keys(cls, given: Any) -> Any:
+        if not isinstance(given := {} if given is None else given, dict):
+            return given
+        if given.get("method", "auto") == "auto":
+            papers = any(given.get(key) not in (None, {}) for key in SORTED_PAIRS_KEYS)
+            given = {**given, "method": "sorted-pairs" if papers else "all-pairs"}
+        if given.get("search") == "exhaustive":
             return {"folds": 3, "permutations": 0, **given}
         return given
 

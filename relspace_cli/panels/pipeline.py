@@ -1,18 +1,30 @@
 """Everything that is learned from training rows: calls, antigens, codes and the classifier."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from relspace_cli.config.classifiers import CLASSIFIERS, Reads
 from relspace_cli.config.panel import RelationalConfig
-from relspace_cli.panels.calls import CutoffRule
-from relspace_cli.panels.classifiers.all_pairs import AllPairs
-from relspace_cli.panels.classifiers.sorted_pairs import SortedPairs
+from relspace_cli.panels.calls import Calling, CutoffRule
+from relspace_cli.panels.classifiers.calibration import Calibration
+from relspace_cli.panels.classifiers.classifier import (
+    Classifier,
+    Training,
+    classifier_named,
+    inner_folds,
+)
+from relspace_cli.panels.classifiers.features import Calls, Features, NormalScores
 from relspace_cli.panels.code_search.search import Search, exhaustive, greedy
 from relspace_cli.panels.encoding.codes import Code, Tally
 from relspace_cli.panels.panel import Panel
+from relspace_cli.panels.resampling import Design
 from relspace_cli.panels.selection.antigens import Choice, Screening, screen
+from relspace_cli.runtime.seeds import generator
 from relspace_cli.runtime.tasks import Runner
+
+CALIBRATION_FOLDS = 5
+ENOUGH_TO_CALIBRATE = 200  # rows of each group; later folds are then skipped
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,60 +42,179 @@ class Recipe:
         searches = self.settings.method == "sorted-pairs" and not self.codes
         return searches and self.settings.search == "exhaustive"
 
+    @property
+    def has_slow_inner_classifier(self) -> bool:
+        """Only k-NN is compiled whole. The others also hold the GIL."""
+        return self.settings.method == "sorted-pairs" and self.settings.classifier != "knn"
+
     def principal(self, screening: Screening) -> np.ndarray:
         """The antigens that codes may use, best first."""
         return screening.selected[: None if self.codes else self.settings.max_antigens]
 
+    def changed(self, **settings: object) -> "Recipe":
+        return replace(self, settings=self.settings.model_copy(update=settings))
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """What a classifier reads, as some training rows have settled it."""
+
+    antigens: np.ndarray  # the panel's columns, in the classifier's order
+    features: Features
+    codes: tuple[Code, ...] = ()  # in places among `antigens`
+    search: Search | None = None
+
+    def of(self, panel: Panel, rows: np.ndarray) -> np.ndarray:
+        return self.features.apply(panel.readings[np.ix_(rows, self.antigens)])
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    screening: Screening
-    antigens: np.ndarray  # the panel's columns that the classifier reads, in its order
-    classifier: SortedPairs | AllPairs
-    search: Search | None = None
+    method: str
+    inputs: Inputs
+    classifier: Classifier
+
+    @property
+    def antigens(self) -> np.ndarray:
+        return self.inputs.antigens
 
     @property
     def codes(self) -> list[Code]:
-        """In the panel's columns. `all-pairs` has none."""
-        codes = self.classifier.codes if isinstance(self.classifier, SortedPairs) else ()
-        return [tuple(self.antigens[list(code)].tolist()) for code in codes]
+        """In the panel's columns."""
+        return [tuple(self.antigens[list(code)].tolist()) for code in self.inputs.codes]
+
+    def scores(self, panel: Panel, rows: np.ndarray) -> np.ndarray:
+        return self.classifier.scores(self.inputs.of(panel, rows))
 
     def predict(self, panel: Panel, rows: np.ndarray) -> np.ndarray:
-        return self.classifier.predict(_calls(panel, rows, self.screening, self.antigens))
+        return self.classifier.predict(self.inputs.of(panel, rows))
+
+    def probabilities(self, panel: Panel, rows: np.ndarray) -> np.ndarray:
+        return self.classifier.probabilities(self.inputs.of(panel, rows))
 
 
-def _calls(
-    panel: Panel, rows: np.ndarray, screening: Screening, antigens: np.ndarray
-) -> np.ndarray:
-    return screening.calling.calls(panel.readings[np.ix_(rows, antigens)], antigens)
+class Learning:
+    """One set of training rows. What several classifiers need from them is worked out once.
 
+    `groups` labels all the panel's rows, and only those of `rows` are looked at. `split` numbers
+    the rows' random streams.
+    """
 
-def tally_rows(
-    panel: Panel, rows: np.ndarray, groups: np.ndarray, screening: Screening, antigens: np.ndarray
-) -> Tally:
-    return Tally.of(_calls(panel, rows, screening, antigens), groups[rows], panel.group_count)
+    def __init__(
+        self,
+        design: Design,
+        rows: np.ndarray,
+        groups: np.ndarray,
+        recipe: Recipe,
+        runner: Runner,
+        split: int = 0,
+        repeats: int = 1,
+    ) -> None:
+        self.design, self.panel, self.rows, self.groups = design, design.panel, rows, groups
+        self.recipe, self.runner, self.split, self.repeats = recipe, runner, split, repeats
+        self._screening: Screening | None = None
+        self._inputs: dict[Reads, tuple[Inputs, np.ndarray]] = {}
+
+    def fit(self, method: str) -> Model:
+        inputs, matrix = self.inputs(CLASSIFIERS[method].reads)
+        training = self.training(method, matrix, inputs.codes)
+        return Model(method, inputs, classifier_named(method).fit(training))
+
+    def scores(self, model: Model, rows: np.ndarray) -> np.ndarray:
+        """Those of one of its own models, from the features at hand."""
+        return model.classifier.scores(self.inputs(CLASSIFIERS[model.method].reads)[1][rows])
+
+    def training(self, name: str, matrix: np.ndarray, codes: tuple[Code, ...] = ()) -> Training:
+        rows, recipe = self.rows, self.recipe
+        return Training(
+            matrix[rows],
+            self.groups[rows],
+            self.panel.group_count,
+            self.design.units[rows],
+            recipe.settings,
+            recipe.seed,
+            generator(recipe.seed, f"classifier {name}", self.split),
+            codes,
+            self.repeats,
+        )
+
+    def calibrated(self, model: Model) -> Model:
+        """With probabilities, from folds of the training rows in which all that uses the groups
+        is learned again. Code searches there are greedy, which is far quicker."""
+        rows, groups, count = self.rows, self.groups[self.rows], self.panel.group_count
+        random = generator(self.recipe.seed, "calibration", self.split)
+        folds = inner_folds(groups, self.design.units[rows], CALIBRATION_FOLDS, random)
+        recipe, scores = self.recipe.changed(search="greedy"), np.zeros((len(rows), count))
+        scored = np.zeros(len(rows), bool)
+        for fold in range(folds.max() + 1 if folds.max() else 0):
+            new = folds == fold
+            inner = Learning(self.design, rows[~new], self.groups, recipe, self.runner, self.split)
+            if "readings" in self._inputs and not isinstance(recipe.choice, int):
+                inner._inputs["readings"] = self._inputs["readings"]  # they ignore the groups
+            scores[new] = inner.scores(inner.fit(model.method), rows[new])
+            scored |= new
+            fewest = np.bincount(groups[scored], minlength=count).min()
+            if fewest >= (1 if recipe.has_slow_inner_classifier else ENOUGH_TO_CALIBRATE):
+                break
+        scored |= not scored.any()  # a lone subject has no folds
+        # The study's shares, since a fold's own would lean against the rows that it holds out.
+        shares = np.bincount(self.groups, minlength=count) / len(self.groups)
+        calibration = Calibration.learn(scores[scored], groups[scored], shares)
+        return replace(model, classifier=replace(model.classifier, calibration=calibration))
+
+    @property
+    def screening(self) -> Screening:
+        if self._screening is None:
+            recipe = self.recipe
+            self._screening = screen(self.panel, self.rows, self.groups, recipe.rule, recipe.choice)
+        return self._screening
+
+    def inputs(self, reads: Reads) -> tuple[Inputs, np.ndarray]:
+        """And the [row, feature] matrix that they give for all the panel's rows."""
+        if reads not in self._inputs:
+            self.use(reads, self._learn(reads))
+        return self._inputs[reads]
+
+    def use(self, reads: Reads, inputs: Inputs) -> None:
+        """Take inputs that were learned from these same rows before."""
+        self._inputs[reads] = inputs, inputs.of(self.panel, self.panel.rows)
+
+    def tally(self) -> Tally:
+        """The training rows' patterns in the principal antigens."""
+        calls = self.inputs("principal")[1][self.rows]
+        return Tally.of(calls, self.groups[self.rows], self.panel.group_count)
+
+    def _learn(self, reads: Reads) -> Inputs:
+        everything = np.arange(len(self.panel.antigens))
+        if reads == "readings":
+            # These classifiers weigh the antigens, so they get them all unless the user chose some.
+            choice, antigens = self.recipe.choice, everything
+            if choice != "otsu":
+                antigens = np.sort(choice if isinstance(choice, tuple) else self.screening.selected)
+            readings = self.panel.readings[np.ix_(self.rows, antigens)]
+            return Inputs(antigens, NormalScores.learn(readings))
+        if reads == "calls":
+            return self._calls(everything)
+        antigens = self.recipe.principal(self.screening)
+        if reads == "principal":
+            return self._calls(antigens)
+        if given := self.recipe.codes:
+            codes = tuple(tuple(map(antigens.tolist().index, code)) for code in given)
+            return replace(self._calls(antigens), codes=codes)
+        if self.recipe.searches_exhaustively:
+            search = exhaustive(self.tally(), self.recipe.settings, self.runner)
+        else:
+            search = greedy(self.tally(), self.recipe.settings)
+        codes = search.best.spaces[0]
+        return replace(self._calls(antigens[: len(codes[0])]), codes=codes, search=search)
+
+    def _calls(self, antigens: np.ndarray) -> Inputs:
+        calling = self.screening.calling
+        return Inputs(antigens, Calls(Calling(calling.cutoffs[antigens], calling.fill[antigens])))
 
 
 def fit(
     panel: Panel, rows: np.ndarray, groups: np.ndarray, recipe: Recipe, runner: Runner
 ) -> Model:
     """Learn from `rows` alone. `groups` labels all the panel's rows."""
-    settings = recipe.settings
-    screening = screen(panel, rows, groups, recipe.rule, recipe.choice)
-    if settings.method == "all-pairs":
-        # It weighs the antigens itself, so it is given them all unless the user chose some.
-        antigens = screening.ranking if recipe.choice == "otsu" else screening.selected
-        tally = tally_rows(panel, rows, groups, screening, antigens)
-        return Model(screening, antigens, AllPairs(tally))
-
-    antigens = recipe.principal(screening)
-    tally = tally_rows(panel, rows, groups, screening, antigens)
-    search = None
-    if recipe.codes:
-        codes = tuple(tuple(map(antigens.tolist().index, code)) for code in recipe.codes)
-    else:
-        thorough = recipe.searches_exhaustively
-        search = exhaustive(tally, settings, runner) if thorough else greedy(tally, settings)
-        codes = search.best.spaces[0]
-        antigens, tally = antigens[: len(codes[0])], tally.first(len(codes[0]))
-    return Model(screening, antigens, SortedPairs(tally, codes, settings, recipe.seed), search)
+    return Learning(Design(panel), rows, groups, recipe, runner).fit(recipe.settings.method)

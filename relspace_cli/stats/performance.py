@@ -79,13 +79,13 @@ def share_of(hits: np.ndarray, rows: np.ndarray, units: Units) -> Estimate:
 def group_auc(inside: np.ndarray, scores: np.ndarray, units: Units) -> Estimate:
     """The chance that a row inside the group scores above one outside it."""
     cases, others = scores[inside], scores[~inside]
-    beaten = _share_below(cases, others)
+    beaten = share_below(cases, others)
     first, cases_count = units.part(beaten, inside)
-    second, others_count = units.part(1 - _share_below(others, cases), ~inside)
+    second, others_count = units.part(1 - share_below(others, cases), ~inside)
     return Estimate(float(beaten.mean()), first + second, (cases_count, others_count))
 
 
-def _share_below(values: np.ndarray, others: np.ndarray) -> np.ndarray:
+def share_below(values: np.ndarray, others: np.ndarray) -> np.ndarray:
     """For each value, the share of the others below it. A tie counts half."""
     ranked = np.sort(others)
     below = np.searchsorted(ranked, values) + np.searchsorted(ranked, values, "right")

@@ -51,6 +51,8 @@ def test_importing_the_package_loads_no_library():
 @pytest.mark.parametrize("estimator", [RuleMiner, *PANEL_ESTIMATORS])
 def test_defaults_are_those_of_the_config(estimator):
     sections = [RulesConfig] if estimator is RuleMiner else [AntigensConfig, RelationalConfig]
+    if estimator is AntigenSelector:  # both sections have permutations
+        sections = [AntigensConfig]
     defaults = {key: field.default for x in sections for key, field in x.model_fields.items()}
     given = {key: x.default for key, x in inspect.signature(estimator).parameters.items()}
     shared = [key for key in given if key in defaults and given[key] is not None]
@@ -183,7 +185,7 @@ def test_scores_of_0_1_2_and_a_stray_code_among_calls():
     [
         (RuleMiner(max_variables=0), "max_variables: '0' is not allowed"),
         (RuleMiner(categorical=["ag1"]), "Did you mean 'ag 1'"),
-        (RelationalClassifier(method="pairs"), "method: 'pairs' is not allowed"),
+        (RelationalClassifier(method="pairs"), "no classifier is named 'pairs'"),
         (AntigenSelector(select=["ag 11"]), "no antigen is named 'ag 11'"),
     ],
 )
@@ -206,13 +208,13 @@ def test_the_examples_of_the_manual_run(monkeypatch):
 def test_a_classifier_on_two_cores_gives_blas_no_threads_of_its_own(monkeypatch):
     X, y = panel_xy()
     model = RelationalClassifier(method="all-pairs").fit(X, y)
-    alone, threads, similarity = model.predict(X), set(), AllPairs.similarity
+    alone, threads, scores = model.predict(X), set(), AllPairs._scores
 
-    def watched(self, calls):
+    def watched(self, features):
         threads.update(pool["num_threads"] for pool in threadpool_info())
-        return similarity(self, calls)
+        return scores(self, features)
 
-    monkeypatch.setattr(AllPairs, "similarity", watched)
+    monkeypatch.setattr(AllPairs, "_scores", watched)
     with threadpool_limits(2):
         assert (model.set_params(n_jobs=2).predict(X) == alone).all()
     assert threads == {1}

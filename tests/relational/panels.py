@@ -2,8 +2,11 @@
 
 import csv
 
+import numpy as np
+
 from relspace_cli.config.panel import RelationalConfig
 from relspace_cli.panels.calls import CutoffRule
+from relspace_cli.panels.classifiers.classifier import Training
 from relspace_cli.panels.panel import Panel
 from relspace_cli.panels.pipeline import Recipe
 from relspace_cli.simulate.panel import simulate_panel
@@ -13,6 +16,12 @@ def synthetic(**options):
     made = simulate_panel(**options)
     columns = made.readings, made.groups, made.subjects, made.cohorts
     return Panel.arrange(made.antigens, ("A", "B", "C"), *columns)
+
+
+def training(features, groups, units=None, count=None, **settings):
+    units = np.arange(len(groups)) if units is None else units
+    settled = RelationalConfig(**settings), 0, np.random.default_rng(0)
+    return Training(features, groups, count or groups.max() + 1, units, *settled)
 
 
 def recipe_for(panel, choice="otsu", codes=(), seed=0, **settings):

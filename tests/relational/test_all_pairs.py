@@ -1,54 +1,121 @@
 import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from scipy.stats import norm, rankdata
 
 from relspace_cli.panels.classifiers import all_pairs
-from relspace_cli.panels.classifiers.all_pairs import RIDGE, AllPairs
-from relspace_cli.panels.encoding.codes import Tally
-from relspace_cli.runtime.tasks import Runner
-from tests.relational.panels import synthetic
+from relspace_cli.panels.classifiers.all_pairs import AllPairs, Pairs
+from relspace_cli.panels.classifiers.features import NormalScores
+from relspace_cli.panels.classifiers.ridge import RIDGES
+from tests.relational.panels import training
 
 
-def similarities(model, calls):
-    return np.exp(-((calls[:, None] != calls) @ model._relevance) / 2) + 1
+def sample(rows, antigens, seed=0):
+    random = np.random.default_rng(seed)
+    groups = random.choice(3, rows, p=[0.5, 0.3, 0.2])
+    readings = random.normal(size=(rows, antigens)) + 1.2 * (np.arange(antigens) == groups[:, None])
+    return NormalScores.learn(readings).apply(readings), groups
 
 
-def strain(model, calls, groups, weights):
-    labels = np.eye(3)[groups]
-    stiffness = similarities(model, calls) + np.diag(RIDGE / weights)
-    return np.trace(labels.T @ np.linalg.solve(stiffness, labels))
+def ridge_scores(kernel, new_kernel, targets, ridges):
+    """Kernel ridge regression with a free intercept, from its bordered equations."""
+    ones = np.ones((len(kernel), 1))
+    system = np.block([[kernel + np.diag(ridges * ones[:, 0]), ones], [ones.T, 0]])
+    solved = np.linalg.solve(system, np.vstack([targets, np.zeros(targets.shape[1])]))
+    return new_kernel @ solved[:-1] + solved[-1]
 
 
-def joins(model, calls, groups, new):
-    """The group that leaves the least strain, found by trying each."""
-    everyone, weights = np.vstack([calls, new]), np.append(model.row_weights[groups], 1)
-    return np.argmin([strain(model, everyone, np.append(groups, g), weights) for g in range(3)])
+def naive_scores(features, groups, units, new):
+    """Every subject is really left out, and every kernel built in full."""
+    members, sizes, antigens = np.eye(3)[groups], np.bincount(groups), features.shape[1]
+    weights = 1 / (3 * sizes[groups])
+    targets = (members / members.mean(axis=0) - 1) / 3
+
+    def gaussian(a, relevance=None):
+        relevance = np.full(antigens, 1 / antigens) if relevance is None else relevance
+        return np.exp(-cdist(a, features, "sqeuclidean", w=relevance) / 2)
+
+    total = 0
+    for kernel_of, centring in ((lambda a: a @ features.T / antigens, 1), (gaussian, 0.5)):
+        kernel, left_out = kernel_of(features), np.zeros((len(RIDGES), *targets.shape))
+        for unit in np.unique(units):
+            out = units == unit
+            for i, ridge in enumerate(RIDGES):
+                parts = kernel[~out][:, ~out], kernel[out][:, ~out], targets[~out]
+                left_out[i, out] = ridge_scores(*parts, ridge)
+        best = ((left_out - targets) ** 2).sum(axis=(1, 2)).argmin()
+        scores = ridge_scores(kernel, kernel_of(new), targets, RIDGES[best])
+        total += (scores - centring * weights @ left_out[best]) / 4
+    relevance = all_pairs._relevance(features, members)
+    kernels = gaussian(features, relevance), gaussian(new, relevance)
+    ridges = RIDGES[best] / (weights * len(groups))
+    return total + ridge_scores(*kernels, members - 1 / 3, ridges) / 2
 
 
-def test_a_subject_joins_the_group_that_it_strains_least():
-    panel = synthetic(subjects=60, antigens=6, seed=4)
-    calls, groups = panel.readings > 0, panel.groups
-    model = AllPairs(Tally.of(calls, groups, 3))
-    new = np.random.default_rng(0).random((25, 6)) < 0.4
-    assert model.predict(new).tolist() == [joins(model, calls, groups, row) for row in new]
+@pytest.mark.parametrize("antigens", [5, 60])
+def test_scores_are_those_of_three_plain_kernel_ridge_fits(antigens):
+    features, groups = sample(55, antigens)
+    units = np.random.default_rng(1).integers(25, size=40)
+    model = AllPairs.fit(training(features[:40], groups[:40], units))
+    expected = naive_scores(features[:40], groups[:40], units, features[40:])
+    assert model.scores(features[40:]) == pytest.approx(expected, abs=1e-5)
 
-    confusion = np.zeros((3, 3), int)
-    for i, row in enumerate(calls):
-        confusion[groups[i], joins(model, np.delete(calls, i, 0), np.delete(groups, i), row)] += 1
-    assert (model.left_out(Runner()) == confusion).all()
+
+@pytest.mark.parametrize("rows", [60, all_pairs.MAX_EXACT + 50])
+def test_shared_factors_give_each_labelling_the_scores_of_its_own_fit(rows):
+    features, groups = sample(rows + 20, 8)
+    known, new, units = features[:rows], features[rows:], np.arange(rows) // 2
+    labellings = [
+        groups[:rows],
+        groups[:rows][::-1],
+        np.where(groups[:rows] == 1, 2, groups[:rows]),
+    ]
+    pairs = Pairs(known.astype(np.float32), units)
+    shared = pairs.scores_for_each(np.eye(3)[np.transpose(labellings)], new.astype(np.float32))
+    for i, labels in enumerate(labellings[:2]):
+        own = AllPairs.fit(training(known, labels, units)).scores(new)
+        assert shared[:, i] == pytest.approx(own, abs=2e-3)
+    assert set(shared[:, 2].argmax(axis=1)) == {0, 2}
 
 
 def test_landmarks_give_nearly_the_exact_answers(monkeypatch):
-    panel = synthetic(subjects=600, seed=1)
-    calls = panel.readings > 0
-    tally = Tally.of(calls, panel.groups, 3)
-    exact, left_out = AllPairs(tally).predict(calls), AllPairs(tally).left_out(Runner())
+    features, groups = sample(800, 10)
+    known = training(features[:500], groups[:500])
+    exact = AllPairs.fit(known).predict(features[500:])
     monkeypatch.setattr(all_pairs, "MAX_EXACT", 300)
-    monkeypatch.setattr(all_pairs, "LANDMARKS", 300)
-    monkeypatch.setattr(all_pairs, "_BLOCK", 100)
-    assert np.mean(AllPairs(tally).predict(calls) == exact) > 0.95
-    assert abs(AllPairs(tally).left_out(Runner()) - left_out).sum() < 40
+    assert np.mean(AllPairs.fit(known).predict(features[500:]) == exact) > 0.96
 
 
-def test_a_group_without_training_rows_is_never_chosen():
-    calls = np.random.default_rng(0).random((30, 5)) < 0.5
-    model = AllPairs(Tally.of(calls, 2 * calls[:, 0], 3))
-    assert model.predict(calls).tolist() == (2 * calls[:, 0]).tolist()
+def test_a_small_group_is_found_as_often_as_a_large_one():
+    random = np.random.default_rng(0)
+    groups = (random.random(3000) < 0.1).astype(int)
+    readings = random.normal(size=(3000, 6)) + 0.8 * groups[:, None]
+    features = NormalScores.learn(readings[:1000]).apply(readings)
+    right = AllPairs.fit(training(features[:1000], groups[:1000])).predict(features) == groups
+    found = [right[1000:][groups[1000:] == group].mean() for group in (0, 1)]
+    assert min(found) > 0.75  # the best possible is 0.84 for both
+
+
+def test_normal_scores_are_standardised_van_der_waerden_scores():
+    readings = np.random.default_rng(0).poisson(4, (50, 3)).astype(float)
+    readings[::7, 0], readings[:, 2] = np.nan, 5
+    scores = NormalScores.learn(readings).apply(readings)
+    for column in (0, 1):
+        measured = ~np.isnan(readings[:, column])
+        plain = norm.ppf(rankdata(readings[measured, column]) / (measured.sum() + 1))
+        assert scores[measured, column] == pytest.approx(
+            (plain - plain.mean()) / plain.std(), abs=1e-4
+        )
+    assert not scores[::7, 0].any() and not scores[:, 2].any()
+
+
+@pytest.mark.parametrize("rows", [40, 2000])
+def test_normal_scores_depend_on_order_alone(rows):
+    logs = np.random.default_rng(0).normal(size=(rows + 100, 4))
+    logs[-1] = 50
+    plain, raw = (NormalScores.learn(x[:rows]).apply(x) for x in (logs, np.exp(logs)))
+    assert (plain == raw).all()
+    assert (plain[-1] == plain[:rows].max(axis=0)).all()
+    assert (
+        np.corrcoef(plain[:rows, 0], norm.ppf(rankdata(logs[:rows, 0]) / (rows + 1)))[0, 1] > 0.999
+    )

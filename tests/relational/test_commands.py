@@ -100,7 +100,13 @@ def test_derived_codes_put_the_least_frequent_antigen_first(project):
 
 def test_classify_reports_held_out_figures_beside_the_baselines(project):
     simulate = ["--cohorts", 2, "--samples", 2]
-    config = write_study(project, None, simulate, {"cohort": "cohort"}, relational=QUICK)
+    config = write_study(
+        project,
+        None,
+        simulate,
+        {"cohort": "cohort"},
+        relational={**QUICK, "method": "sorted-pairs"},
+    )
     done = project.run("relational-classify", config)
     result, rows = project.result("classification.json"), read_rows(project, "predictions.csv")
     table = read_rows(project, "panel.csv", ".")
@@ -115,7 +121,7 @@ def test_classify_reports_held_out_figures_beside_the_baselines(project):
     assert done.stdout.startswith(result["verdict"])
     assert f"{result['balanced_accuracy']:.1%}" in result["verdict"]
     assert f"{result['paper_protocol_accuracy']:.1%}" not in result["verdict"]
-    assert pictures(project) == {"confusion", "classification-null", "naive-bayes-bins"}
+    assert pictures(project) == {"confusion", "roc", "classification-null", "naive-bayes-bins"}
 
     project.run(
         "relational-classify", config, "--set", "relational.folds=0", "--out", "results/study"

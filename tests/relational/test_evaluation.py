@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from sklearn.metrics import balanced_accuracy_score
 
-from relspace_cli.panels.classification.evaluation import against_chance, hold_out
-from relspace_cli.panels.classifiers.baselines import run_baselines
+from relspace_cli.panels.classification.comparison import run_baselines, wanted_baselines
+from relspace_cli.panels.classification.evaluation import hold_out
+from relspace_cli.panels.classification.permutation import against_chance
 from relspace_cli.panels.panel import cross_count
+from relspace_cli.panels.pipeline import Learning
 from relspace_cli.panels.resampling import Design
 from relspace_cli.runtime.tasks import Runner
 from tests.relational.panels import recipe_for, synthetic
@@ -33,44 +35,68 @@ def test_shuffles_move_whole_subjects_within_their_cohort():
 
 
 @pytest.mark.parametrize("method", ["sorted-pairs", "all-pairs"])
-def test_a_folds_model_knows_nothing_of_its_held_out_rows(method):
+def test_a_model_knows_nothing_of_its_held_out_rows(method):
     panel = synthetic(raw=True, samples=2, subjects=90)
     panel.readings[::7, ::2] = np.nan
-    real = hold_out(Design(panel), recipe_for(panel, method=method, folds=3), Runner())
+    new = panel.subjects % 3 == 0
+    groups = panel.groups.copy()
+    groups[new] = groups[new][::-1]
+    wrecked = replace(panel, readings=np.where(new[:, None], 1e6, panel.readings), groups=groups)
+
+    def probabilities(seen, rows):
+        recipe = recipe_for(seen, method=method)
+        learning = Learning(Design(seen), np.flatnonzero(rows), seen.groups, recipe, Runner())
+        return learning.calibrated(learning.fit(method)).probabilities(panel, panel.rows)
+
+    assert (probabilities(panel, ~new) == probabilities(wrecked, ~new)).all()
+    assert (probabilities(panel, panel.rows >= 0) != probabilities(wrecked, panel.rows >= 0)).any()
+
+
+def test_small_panels_are_cross_validated_repeatedly():
+    panel = synthetic(raw=True, subjects=45, samples=2)
+    real = hold_out(Design(panel), recipe_for(panel, folds=3), Runner())
+    assert len({tuple(folds) for folds in real.folds}) == 5
+    assert (real.folds == real.folds[:, Design(panel).starts[panel.subjects]]).all()
+    assert real.probabilities.sum(axis=1) == pytest.approx(1)
+    assert (real.predicted == (real.probabilities / np.bincount(panel.groups)).argmax(axis=1)).all()
     assert real.score.balanced == pytest.approx(
         balanced_accuracy_score(panel.groups, real.predicted)
     )
 
-    wrecked = replace(panel, readings=np.where(real.folds[:, None] == 0, 1e6, panel.readings))
-    again = hold_out(Design(wrecked), recipe_for(wrecked, method=method, folds=3), Runner())
-    first, second = real.models[0], again.models[0]
-    assert (first.screening.calling.cutoffs == second.screening.calling.cutoffs).all()
-    assert (first.screening.scores == second.screening.scores).all()
-    assert (first.predict(panel, panel.rows) == second.predict(panel, panel.rows)).all()
-    assert (real.models[1].screening.scores != again.models[1].screening.scores).any()
 
-
-def test_baselines_never_see_the_held_out_groups():
+def test_a_baseline_depends_neither_on_held_out_groups_nor_on_the_other_baselines():
     panel = synthetic(subjects=60, cohorts=2)
-    recipe = recipe_for(panel, folds=2)
-    held_out = hold_out(Design(panel), recipe, Runner())
-    new = held_out.folds == 0
+    recipe = recipe_for(panel, folds=2, method="sorted-pairs")
+    held_out, wanted = hold_out(Design(panel), recipe, Runner()), wanted_baselines(recipe)
+    new = held_out.folds[0] == 0
     relabelled = replace(panel, groups=np.where(new, (panel.groups + 1) % 3, panel.groups))
     first, second = (
-        run_baselines(Design(p), recipe, held_out, Runner()) for p in (panel, relabelled)
+        {
+            x.name: x.predicted
+            for x in run_baselines(Design(p), recipe, held_out, names, None, Runner())
+        }
+        for p, names in ((panel, wanted), (relabelled, wanted[::-1]))
     )
-    assert len(first) == 13
+    assert len(first) == 17
     for name in first:
         assert (first[name][new] == second[name][new]).all(), name
 
 
+@pytest.mark.parametrize("method", ["sorted-pairs", "all-pairs"])
 @pytest.mark.parametrize("design", [{}, {"samples": 4, "subjects": 50}, {"cohorts": 3}])
-def test_noise_does_not_beat_chance(design):
+def test_noise_does_not_beat_chance(design, method):
     p_values, excess = [], []
     for seed in range(25):
         panel = synthetic(planted=False, seed=seed, **{"subjects": 90, **design})
         recipe = recipe_for(
-            panel, seed=seed, folds=3, permutations=19, stop_after=3, max_antigens=4
+            panel,
+            seed=seed,
+            method=method,
+            folds=3,
+            repeats=1,
+            permutations=19,
+            stop_after=3,
+            max_antigens=4,
         )
         real = hold_out(Design(panel), recipe, Runner())
         chance = against_chance(Design(panel), recipe, real, Runner())
@@ -80,12 +106,16 @@ def test_noise_does_not_beat_chance(design):
     assert abs(np.mean(excess)) < 0.04
 
 
-def test_stopping_early_gives_the_share_of_the_shuffles_run_at_any_number_of_cores():
+@pytest.mark.parametrize("method", ["sorted-pairs", "all-pairs"])
+def test_stopping_early_gives_the_share_of_the_shuffles_run_at_any_number_of_cores(method):
     panel = synthetic(planted=False, subjects=60)
-    design, settings = Design(panel), {"folds": 3, "permutations": 60, "max_antigens": 3}
+    design, settings = (
+        Design(panel),
+        {"folds": 3, "permutations": 60, "max_antigens": 3, "method": method},
+    )
     real = hold_out(design, recipe_for(panel, **settings), Runner())
     whole = against_chance(design, recipe_for(panel, stop_after=None, **settings), real, Runner())
-    as_good = np.array(whole.null) >= real.score.balanced
+    as_good = np.array(whole.null) >= whole.observed
     assert whole.p_value == (1 + as_good.sum()) / 61
     rounds = np.flatnonzero(as_good)[2] + 1
     for jobs in (1, 3):
@@ -107,6 +137,6 @@ def test_a_group_that_was_sampled_more_often_must_also_pass_on_one_row_each():
         recipe = recipe_for(design.panel, **settings)
         real = hold_out(design, recipe, Runner())
         chance = against_chance(design, recipe, real, Runner())
-        on_all_rows = np.array(chance.null) >= real.score.balanced
+        on_all_rows = np.array(chance.null) >= chance.observed
         assert (np.array(chance.matches) >= on_all_rows).all()
         assert (sum(chance.matches) > on_all_rows.sum()) == stricter

@@ -42,7 +42,8 @@ def test_agrees_with_the_naive_classifier(classifier, credit, seed):
     calls = random.random((18, 4)) < 0.25 + 0.2 * groups[:, None]
     new = random.random((6, 4)) < 0.5
     settings = RelationalConfig(classifier=classifier, naive_bayes={"bins": 5})
-    model = SortedPairs(Tally.of(calls, groups, 3), CODES, settings, seed=0)
+    tally = Tally.of(calls, groups, 3)
+    model = SortedPairs(tally.patterns, tally.counts, CODES, settings, seed=0)
     expected = [naive.classify(calls, groups, CODES, row, credit) for row in new]
     assert model.predict(new).tolist() == expected
     assert model.left_out(Runner()).trace() == naive.leave_one_out(calls, groups, CODES, credit)

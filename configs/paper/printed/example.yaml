@@ -5,6 +5,7 @@ data:
   subject: null
 
 relational:
+  method: sorted-pairs
   codes:
     alpha: [ag13, ag1, ag11, ag10, ag18, ag14, ag15]
     beta: [ag11, ag10, ag1, ag13, ag18, ag14, ag15]

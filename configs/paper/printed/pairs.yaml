@@ -8,5 +8,6 @@ antigens:
   select: [ag1, ag10, ag11, ag13, ag14, ag15, ag18]
 
 relational:
+  method: sorted-pairs
   search: exhaustive
   folds: 0

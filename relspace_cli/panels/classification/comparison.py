@@ -1,19 +1,30 @@
-"""The relational classifier beside other methods, with the uncertainty of each figure."""
+"""The classifier beside others on the same folds, and beside what needs no antibodies at all."""
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from relspace_cli.config.classifiers import CLASSIFIERS
 from relspace_cli.config.panel import BayesConfig
-from relspace_cli.panels.classification.evaluation import Evaluation, Score
+from relspace_cli.panels.classification.evaluation import HeldOut, Splits
+from relspace_cli.panels.classification.missingness import Missingness
+from relspace_cli.panels.classification.performance import (
+    Score,
+    auc,
+    balanced_accuracy,
+    held_out_units,
+)
+from relspace_cli.panels.classifiers.calibration import softmax
+from relspace_cli.panels.classifiers.classifier import Majority, classifier_named
 from relspace_cli.panels.classifiers.sorted_pairs import SortedPairs
 from relspace_cli.panels.panel import cross_count
-from relspace_cli.runtime.seeds import generator
+from relspace_cli.panels.pipeline import Learning, Recipe
+from relspace_cli.panels.resampling import Design
 from relspace_cli.runtime.tasks import Runner
+from relspace_cli.stats.performance import Estimate
 
-OURS = "relational"
-BOOTSTRAPS = 2000
 BAYES_BINS = (2, 4, 8, 16, 32, 64, 128)
 MAX_BAYES_WORK = 4_000_000  # distinct cases times rows; the curve takes a few seconds at this
 
@@ -25,16 +36,15 @@ class Method:
     name: str
     predicted: np.ndarray
     score: Score
-    resampled: np.ndarray  # its balanced accuracy as subjects are redrawn, alike for all methods
+    balanced: Estimate
+    auc: Estimate
 
-    @property
-    def interval(self) -> list[float]:
-        return np.quantile(self.resampled, [0.025, 0.975]).tolist()
-
-    def lead_over(self, other: "Method", comparisons: int = 1) -> list[float]:
-        """A 95% interval for the difference, wide enough for this many comparisons at once."""
-        tail = 0.025 / comparisons
-        return np.quantile(self.resampled - other.resampled, [tail, 1 - tail]).tolist()
+    @classmethod
+    def of(cls, name: str, predicted: np.ndarray, ranking: np.ndarray, design: Design) -> "Method":
+        groups, units = design.panel.groups, held_out_units(design)
+        score = Score.of(groups, predicted, design.panel.group_count)
+        balanced = balanced_accuracy(groups, predicted, units)
+        return cls(name, predicted, score, balanced, auc(groups, ranking, units))
 
 
 @dataclass(frozen=True)
@@ -46,55 +56,98 @@ class BayesCurve:
     knn_accuracy: float
 
 
-def compare(evaluation: Evaluation, runner: Runner) -> list[Method]:
-    """The relational classifier, then the baselines. None without held-out folds."""
-    if not (evaluation.held_out and evaluation.recipe.settings.baselines):
-        return own_result(evaluation)
-    from relspace_cli.panels.classifiers.baselines import run_baselines  # scikit-learn loads slowly
-
-    baselines = run_baselines(evaluation.design, evaluation.recipe, evaluation.held_out, runner)
-    return _methods(evaluation, {OURS: evaluation.held_out.predicted, **baselines})
+@dataclass(frozen=True, eq=False)
+class _Comparison:
+    splits: Splits
+    held_out: HeldOut
+    classifiers: Sequence[str]
+    missingness: Missingness | None
 
 
-def own_result(evaluation: Evaluation) -> list[Method]:
-    return (
-        _methods(evaluation, {OURS: evaluation.held_out.predicted}) if evaluation.held_out else []
-    )
-
-
-def _methods(evaluation: Evaluation, predictions: Mapping[str, np.ndarray]) -> list[Method]:
-    panel, random = evaluation.panel, generator(evaluation.recipe.seed, "accuracy intervals")
-    draws = np.empty((BOOTSTRAPS, panel.subject_count), np.float32)
-    for draw in draws:
-        draw[:] = evaluation.design.draws(random)
-
-    def rows_found(predicted: np.ndarray) -> np.ndarray:
-        hit, shape = predicted == panel.groups, (panel.subject_count, panel.group_count)
-        counts = cross_count(panel.subjects[hit], panel.groups[hit], shape)
-        return (draws @ counts.astype(np.float32)).astype(float)
-
-    sizes = rows_found(panel.groups)
+def wanted_baselines(recipe: Recipe) -> list[str]:
+    """The classifiers among them, in the catalogue's order."""
+    method, wanted = recipe.settings.method, recipe.settings.baselines
+    usual = ("always", "paper") if method == "sorted-pairs" else ("always",)
     return [
-        Method(
-            name,
-            predicted,
-            Score.of(panel.groups, predicted, panel.group_count),
-            (rows_found(predicted) / np.maximum(sizes, 1)).sum(axis=1) / (sizes > 0).sum(axis=1),
-        )
-        for name, predicted in predictions.items()
+        name
+        for name, entry in CLASSIFIERS.items()
+        if name != method
+        and (entry.compared in usual if wanted is True else name in (wanted or ()))
     ]
 
 
-def bayes_by_bins(evaluation: Evaluation) -> BayesCurve | None:
-    """None without every baseline or a relational space, or if it would be slow."""
-    space, settings = evaluation.model.classifier, evaluation.recipe.settings
-    if not (settings.baselines is True and isinstance(space, SortedPairs)):
-        return None
-    if np.count_nonzero(space.tally.counts) * len(evaluation.panel.groups) > MAX_BAYES_WORK:
+def run_baselines(
+    design: Design,
+    recipe: Recipe,
+    held_out: HeldOut,
+    classifiers: Sequence[str],
+    missingness: Missingness | None,
+    runner: Runner,
+) -> list[Method]:
+    splits = Splits(design, recipe, held_out.folds, runner)
+    comparison = _Comparison(splits, held_out, classifiers, missingness)
+    with warnings.catch_warnings():  # few distinct patterns in many groups are still groups
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        results = runner.map(_fold, comparison, splits.numbers, "Baselines")
+    methods = []
+    for name in results[0]:
+        mean = splits.gathered([softmax(result[name]) for result in results]).mean(axis=0)
+        methods.append(Method.of(name, mean.argmax(axis=1), mean, design))
+    return methods
+
+
+def _fold(comparison: _Comparison, split: int) -> dict[str, np.ndarray]:
+    """Each baseline's scores for the rows that this split holds out."""
+    import sklearn  # it loads slowly
+
+    learning, new = comparison.splits.learning(split), comparison.splits.new_rows(split)
+    panel = learning.panel
+    if coded := comparison.held_out.learned[split].coded:  # the search need not run again
+        learning.use("codes", coded)
+    majority = Majority.fit(learning.training("majority", panel.groups))
+    scores = {"majority": majority.scores(panel.groups[new])}
+    if panel.cohort_count > 1 and not learning.design.matched:
+        scores["cohort"] = _cohort_alone(learning)[panel.cohorts[new]]
+    with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+        for name, terms in _other_terms(learning, comparison.missingness).items():
+            logistic = classifier_named("logistic_regression").fit(learning.training(name, terms))
+            scores[name] = logistic.scores(terms[new])
+        for name in comparison.classifiers:
+            scores[name] = learning.scores(learning.fit(name), new)
+    return scores
+
+
+def _cohort_alone(learning: Learning) -> np.ndarray:
+    """[cohort, group]: the log share of each group's training rows that is in the cohort."""
+    panel, rows = learning.panel, learning.rows
+    shape = panel.cohort_count, panel.group_count
+    counts = cross_count(panel.cohorts[rows], learning.groups[rows], shape)
+    return np.log(counts / np.maximum(counts.sum(axis=0), 1) + 1e-9)
+
+
+def _other_terms(learning: Learning, missingness: Missingness | None) -> dict[str, np.ndarray]:
+    """[row, term] inputs of the logistic regressions that read something besides antibodies."""
+    terms, covariates = {}, learning.panel.covariates
+    if covariates.size:
+        known = covariates[learning.rows]
+        spread = known.std(axis=0)
+        terms["covariates"] = (covariates - known.mean(axis=0)) / np.where(spread > 1e-9, spread, 1)
+        readings = learning.inputs("readings")[1]
+        # As much variance as all the antigens together, or their penalty would swamp them.
+        weight = np.sqrt(max(readings.shape[1] / covariates.shape[1], 1))
+        terms["antigens_and_covariates"] = np.hstack([readings, weight * terms["covariates"]])
+    if missingness:
+        terms["missingness"] = 2.0 * missingness.absent
+    return terms
+
+
+def bayes_by_bins(space: SortedPairs) -> BayesCurve | None:
+    """None if it would be slow."""
+    if np.count_nonzero(space.counts) * space.counts.sum() > MAX_BAYES_WORK:
         return None
 
     def accuracy(**changes: object) -> float:
-        changed = replace(space, settings=settings.model_copy(update=changes))
+        changed = replace(space, settings=space.settings.model_copy(update=changes))
         return Score(changed.left_out(Runner())).accuracy
 
     values = 2 ** max(map(len, space.codes))
@@ -103,4 +156,4 @@ def bayes_by_bins(evaluation: Evaluation) -> BayesCurve | None:
         for bins in BAYES_BINS
         if bins <= values
     }
-    return BayesCurve(curve, settings.neighbours, accuracy(classifier="knn"))
+    return BayesCurve(curve, space.settings.neighbours, accuracy(classifier="knn"))

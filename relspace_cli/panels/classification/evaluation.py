@@ -1,104 +1,128 @@
-"""Accuracy on held-out subjects, and the same pipeline again on shuffled groups."""
+"""Cross-validation by subject, with everything learned inside each training fold."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from fractions import Fraction
+from dataclasses import dataclass
 
 import numpy as np
 
+from relspace_cli.panels.classification.performance import Score
 from relspace_cli.panels.code_search.search import count_spaces, seconds_per_space
-from relspace_cli.panels.panel import Panel, cross_count
-from relspace_cli.panels.pipeline import Model, Recipe, fit, tally_rows
+from relspace_cli.panels.pipeline import Inputs, Learning, Recipe
 from relspace_cli.panels.resampling import Design
-from relspace_cli.panels.selection.antigens import screen
 from relspace_cli.runtime.seeds import generator
-from relspace_cli.runtime.tasks import Interrupted, Runner
+from relspace_cli.runtime.tasks import Runner
 
-MAX_SAMPLING_RATIO = 1.5  # between two groups' mean rows per subject
+MAX_REPEATS = 5
+STEADY = 400  # subjects; from here on, one cross-validation hardly moves with the seed
 
 
 @dataclass(frozen=True, eq=False)
-class Score:
-    confusion: np.ndarray  # [true, predicted]
+class Learned:
+    """What one fold settled on."""
 
-    @classmethod
-    def of(cls, groups: np.ndarray, predicted: np.ndarray, group_count: int) -> "Score":
-        return cls(cross_count(groups, predicted, (group_count, group_count)))
-
-    @property
-    def accuracy(self) -> float:
-        return float(self.confusion.trace() / self.confusion.sum())
-
-    @property
-    def balanced(self) -> float:
-        """The mean share of each group that is found. It is rounded once, so ties stay ties."""
-        pairs = zip(
-            self.confusion.diagonal().tolist(), self.confusion.sum(axis=1).tolist(), strict=True
-        )
-        shares = [Fraction(found, size) for found, size in pairs if size]
-        return float(sum(shares) / len(shares))
+    antigens: np.ndarray
+    coded: Inputs | None  # if its classifier reads codes
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    folds: np.ndarray  # each row's
-    models: Sequence[Model]  # each fold's, learned without its rows
+    """Each row's probabilities are averaged over the repeats, and its answer follows from those."""
+
+    folds: np.ndarray  # [repeat, row]
+    learned: Sequence[Learned]  # by split
+    probabilities: np.ndarray  # [row, group]
     predicted: np.ndarray
     score: Score
-
-
-@dataclass(frozen=True)
-class PermutationTest:
-    null: Sequence[float]  # the balanced accuracy of each shuffle that was run
-    matches: Sequence[bool]  # whether it did as well as the real groups
-    p_value: float
-    stopped_early: bool
+    first_score: Score  # of the first repeat alone
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
-    """A model learned from every row, and the evidence on the recipe that made it."""
+class Splits:
+    """The training sets of a repeated cross-validation, numbered by repeat and then by fold."""
 
     design: Design
     recipe: Recipe
-    model: Model
-    protocol: Score  # the paper's: each row left out of a model that it helped to choose
-    held_out: HeldOut | None = None
-    chance: PermutationTest | None = None
-
-    @property
-    def panel(self) -> Panel:
-        return self.design.panel
-
-
-@dataclass(frozen=True, eq=False)
-class _Run:
-    design: Design
-    recipe: Recipe
-    groups: np.ndarray
-    folds: np.ndarray
+    folds: np.ndarray  # [repeat, row]
     runner: Runner  # for a search within a fold
 
+    @property
+    def numbers(self) -> range:
+        return range(len(self.folds) * self.fold_count)
 
-def hold_out(design: Design, recipe: Recipe, runner: Runner, shuffle: int = 0) -> HeldOut:
-    """Cross-validate by subject: on the real groups, or on those of the numbered shuffle."""
-    groups, folds = _deal(design, recipe, shuffle)
-    count = folds.max() + 1
-    run = _Run(design, recipe, groups, folds, runner)
-    if shuffle or recipe.searches_exhaustively:  # the shuffles, or the search, fill the cores
-        results = [_fold(run, fold) for fold in range(count)]
+    @property
+    def fold_count(self) -> int:
+        return int(self.folds.max()) + 1
+
+    def new_rows(self, split: int) -> np.ndarray:
+        repeat, fold = divmod(split, self.fold_count)
+        return self.folds[repeat] == fold
+
+    def learning(self, split: int) -> Learning:
+        rows, groups = np.flatnonzero(~self.new_rows(split)), self.design.panel.groups
+        repeats = len(self.folds)
+        return Learning(self.design, rows, groups, self.recipe, self.runner, split + 1, repeats)
+
+    def gathered(self, parts: Sequence[np.ndarray]) -> np.ndarray:
+        """[repeat, row, ...] from what each split says of its new rows."""
+        whole = np.empty((*self.folds.shape, *parts[0].shape[1:]), parts[0].dtype)
+        for split, part in enumerate(parts):
+            whole[split // self.fold_count, self.new_rows(split)] = part
+        return whole
+
+
+def hold_out(design: Design, recipe: Recipe, runner: Runner) -> HeldOut:
+    panel = design.panel
+    splits = Splits(design, recipe, repeated_folds(design, recipe), runner)
+    if recipe.searches_exhaustively:  # the search fills the cores
+        results = [_fold(splits, split) for split in splits.numbers]
     else:
-        results = runner.map(_fold, run, range(count), "Held-out folds", _holds_gil(recipe))
-    predicted = np.empty_like(groups)
-    for fold, (_, answers) in enumerate(results):
-        predicted[folds == fold] = answers
-    models = [model for model, _ in results]
-    score = Score.of(groups, predicted, design.panel.group_count)
-    return HeldOut(folds, models, predicted, score)
+        processes = recipe.has_slow_inner_classifier
+        results = runner.map(_fold, splits, splits.numbers, "Held-out folds", processes)
+    learned, probabilities, answers = zip(*results, strict=True)
+    mean, answered = splits.gathered(probabilities).mean(axis=0), splits.gathered(answers)
+    predicted = answered[0]
+    if len(answered) > 1:
+        predicted = (mean / np.bincount(panel.groups)).argmax(axis=1)
+    score, first = (Score.of(panel.groups, x, panel.group_count) for x in (predicted, answered[0]))
+    return HeldOut(splits.folds, learned, mean, predicted, score, first)
 
 
-def _deal(design: Design, recipe: Recipe, shuffle: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's group and fold. With more folds than subjects, each subject is one."""
+def _fold(splits: Splits, split: int) -> tuple[Learned, np.ndarray, np.ndarray]:
+    learning = splits.learning(split)
+    model = learning.calibrated(learning.fit(splits.recipe.settings.method))
+    scores, calibration = (
+        learning.scores(model, splits.new_rows(split)),
+        model.classifier.calibration,
+    )
+    assert calibration
+    learned = Learned(model.antigens, model.inputs if model.codes else None)
+    return learned, calibration.probabilities(scores), scores.argmax(axis=1)
+
+
+def repeat_count(design: Design, recipe: Recipe) -> int:
+    settings = recipe.settings
+    if settings.folds >= design.unit_count:  # every repeat would leave each unit out alone
+        return 1
+    if settings.repeats != "auto":
+        return settings.repeats
+    if settings.method == "sorted-pairs":
+        return 1
+    return min(math.ceil(STEADY / design.panel.subject_count), MAX_REPEATS)
+
+
+def repeated_folds(design: Design, recipe: Recipe) -> np.ndarray:
+    """[repeat, row]. With more folds than subjects, each subject is one."""
+    groups, count = design.panel.groups, recipe.settings.folds
+    later = (
+        design.folds(groups, count, generator(recipe.seed, "repeated folds", repeat))
+        for repeat in range(1, repeat_count(design, recipe))
+    )
+    return np.array([deal(design, recipe, 0)[1], *later])
+
+
+def deal(design: Design, recipe: Recipe, shuffle: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's group and fold in the numbered shuffle. Number 0 has the real groups."""
     random = generator(recipe.seed, "folds and shuffles", shuffle)
     groups = design.shuffled(random) if shuffle else design.panel.groups
     return groups, design.folds(groups, recipe.settings.folds, random)
@@ -113,84 +137,16 @@ def exhaustive_cost(design: Design, recipe: Recipe) -> tuple[int, float]:
     searches = [(panel.rows, panel.groups, 1.0)]
     tried = min(settings.permutations, 5)
     for shuffle in range(tried + 1 if settings.folds else 0):
-        groups, folds = _deal(design, recipe, shuffle)
-        times = settings.permutations / tried if shuffle else 1
+        groups, folds = deal(design, recipe, shuffle)
+        times = settings.permutations / tried if shuffle else repeat_count(design, recipe)
         searches += [(np.flatnonzero(folds != k), groups, times) for k in range(folds.max() + 1)]
-    spaces, most, longest = 0.0, 0, None
-    for rows, groups, times in searches:
-        screening = screen(panel, rows, groups, recipe.rule, recipe.choice)
-        antigens = recipe.principal(screening)
-        spaces += times * count_spaces(len(antigens), settings.code_count)
-        if len(antigens) > most:
-            most, longest = len(antigens), tally_rows(panel, rows, groups, screening, antigens)
-    assert longest
+    tallies = [
+        (Learning(design, rows, groups, recipe, Runner()).tally(), times)
+        for rows, groups, times in searches
+    ]
+    spaces = sum(
+        times * count_spaces(tally.patterns.shape[1], settings.code_count)
+        for tally, times in tallies
+    )
+    longest = max((tally for tally, _ in tallies), key=lambda tally: tally.patterns.shape[1])
     return round(spaces), spaces * seconds_per_space(longest, settings)
-
-
-def _fold(run: _Run, fold: int) -> tuple[Model, np.ndarray]:
-    panel = run.design.panel
-    model = fit(panel, np.flatnonzero(run.folds != fold), run.groups, run.recipe, run.runner)
-    return model, model.predict(panel, np.flatnonzero(run.folds == fold))
-
-
-def against_chance(
-    design: Design, recipe: Recipe, real: HeldOut, runner: Runner
-) -> PermutationTest:
-    """The permutation p-value, with Besag and Clifford's (1991) early stop.
-
-    Once `stop_after` shuffles have done as well as the real groups, their share of the shuffles
-    run is a valid p-value. Shuffles count in their own order, whichever core finishes first.
-
-    If one group was sampled more often than another, no shuffle has the real groups' shape, and
-    the test is too lenient. On one row per subject it is exact, so a shuffle then also counts if
-    it does as well there.
-    """
-    settings, bars = recipe.settings, [(design, recipe, real.score.balanced)]
-    if design.one_group_each and design.sampling_ratio > MAX_SAMPLING_RATIO:
-        thinned = _one_row_each(design, recipe)
-        bars.append((*thinned, hold_out(*thinned, runner).score.balanced))
-    shuffles = range(1, settings.permutations + 1)
-    null: list[float] = []
-    matches: list[bool] = []
-
-    def settled() -> bool:
-        return sum(matches) == settings.stop_after
-
-    shared = bars, runner
-    if recipe.searches_exhaustively:
-        scores = Runner().stream(_shuffled_score, shared, shuffles, until=settled)
-    else:
-        label, processes = "Shuffled groups", _holds_gil(recipe)
-        scores = runner.stream(_shuffled_score, shared, shuffles, label, processes, settled)
-    for balanced, as_good in scores:
-        if not settled():
-            null.append(balanced)
-            matches.append(as_good)
-    if settled():
-        return PermutationTest(null, matches, sum(matches) / len(null), len(null) < len(shuffles))
-    if len(null) < len(shuffles):
-        raise Interrupted
-    return PermutationTest(null, matches, (sum(matches) + 1) / (len(null) + 1), False)
-
-
-def _shuffled_score(
-    shared: tuple[Sequence[tuple[Design, Recipe, float]], Runner], shuffle: int
-) -> tuple[float, bool]:
-    """A shuffle's balanced accuracy on the first design, and whether it reaches any one's bar."""
-    bars, runner = shared
-    scores = []
-    for design, recipe, bar in bars:
-        scores.append(hold_out(design, recipe, runner, shuffle).score.balanced)
-        if scores[-1] >= bar:
-            return scores[0], True
-    return scores[0], False
-
-
-def _one_row_each(design: Design, recipe: Recipe) -> tuple[Design, Recipe]:
-    rows = design.starts + generator(recipe.seed, "one row each").integers(design.sizes)
-    rule = replace(recipe.rule, values=recipe.rule.values[rows])
-    return Design(design.panel.take(rows)), replace(recipe, rule=rule)
-
-
-def _holds_gil(recipe: Recipe) -> bool:
-    return recipe.settings.method == "sorted-pairs" and recipe.settings.classifier != "knn"

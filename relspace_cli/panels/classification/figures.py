@@ -1,4 +1,4 @@
-"""Confusion matrices, the null distribution, and the paper's Figure 9."""
+"""ROC and calibration curves, confusion matrices, the null distribution, the paper's Figure 9."""
 
 from collections.abc import Sequence
 
@@ -6,68 +6,108 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from relspace_cli.panels.classification.comparison import BayesCurve, Method
-from relspace_cli.panels.classification.evaluation import Evaluation, PermutationTest, Score
-from relspace_cli.panels.wording import method_name
-from relspace_cli.render.figures import COLOURS, GREY, label, new_figure, png_bytes
-from relspace_cli.render.numbers import p_text, percent
+from relspace_cli.panels.classification.verdicts import auc_text, method_name
+from relspace_cli.panels.drawing import group_style
+from relspace_cli.render.figures import COLOURS, GREY, NARROW, PALE, label, new_figure, png_bytes
+from relspace_cli.render.numbers import p_clause, percent
+from relspace_cli.render.pictures import Picture
+from relspace_cli.results.table import Document
+
+MOST_CURVES = 7
+_TICKS = (0, 0.25, 0.5, 0.75, 1)
 
 
-def confusions(evaluation: Evaluation, methods: Sequence[Method]) -> bytes:
-    scores = {"Held out: relational": methods[0].score} if methods else {}
-    if len(methods) > 1:
-        best = max(methods[1:], key=lambda method: method.score.balanced)
-        scores[f"Held out: {method_name(best.name)}"] = best.score
-    scores["Paper's protocol (not held out)"] = evaluation.protocol
-    names = [label(name, 20) for name in evaluation.panel.group_names]
-    side = min(2.2 + 0.25 * len(names), 8)
-    with new_figure(1.2 + side * len(scores), side + 1) as figure:
-        panes = figure.subplots(1, len(scores), sharey=True, squeeze=False)[0]
-        for axes, (title, score) in zip(panes, scores.items(), strict=True):
-            _confusion(axes, score, names)
-            axes.set_title(f"{title}\nbalanced accuracy {percent(score.balanced)}", fontsize=9)
+def roc_and_calibration(document: Document, names: Sequence[str]) -> Picture:
+    """Of two groups, the cases. Of many, the largest."""
+    records = [x for x in document["by_group"] if document["positive_group"] in (None, x["group"])]
+    largest = sorted(records, key=lambda record: -record["rows"])[:MOST_CURVES]
+    records = [record for record in records if record in largest]
+    with new_figure(6.4, 3.3 + 0.2 * len(records)) as figure:
+        roc, calibration = figure.subplots(1, 2)
+        for number, record in enumerate(records):
+            group, style = record["group"], group_style(number)
+            points = [x for x in document["roc"] if x["group"] == group]
+            name = label(names[document["groups"].index(group)])
+            roc.plot(
+                [1 - point["specificity"] for point in points],
+                [point["sensitivity"] for point in points],
+                color=style["color"],
+                label=f"{name}: AUC {auc_text(record['auc'], record['auc_ci'])}",
+            )
+            bins = [x for x in document["calibration"] if x["group"] == group]
+            predicted = [each["probability"] for each in bins]
+            low, high = np.transpose([each["observed_ci"] for each in bins])
+            calibration.vlines(predicted, low, high, color=style["color"], linewidth=0.8)
+            calibration.plot(predicted, [x["observed"] for x in bins], "-", markersize=4, **style)
+        _square(roc, "ROC curve", "1 − specificity", "Sensitivity")
+        _square(calibration, "Calibration", "Predicted probability", "Observed share")
+        figure.legend(loc="outside lower center")
+        return png_bytes(figure)
+
+
+def _square(axes: Axes, title: str, across: str, up: str) -> None:
+    axes.plot([0, 1], [0, 1], color=PALE, linewidth=0.8, zorder=0)
+    axes.set(xlabel=across, ylabel=up, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    axes.set_xticks(_TICKS, [percent(tick, 0) for tick in _TICKS])
+    axes.set_yticks(_TICKS, [percent(tick, 0) for tick in _TICKS])
+    axes.set_title(f"{title}, held out", fontsize=9)
+
+
+def confusions(document: Document, names: Sequence[str]) -> Picture:
+    matrices = {}
+    if document["folds"]:
+        matrices[f"Held out: {method_name(document['method'])}"] = document["confusion"]
+    if best := document["best_baseline"]:
+        matrices[f"Held out: {method_name(best)}"] = document["baselines"][best]["confusion"]
+    if document["method"] == "sorted-pairs" or not matrices:
+        matrices["Paper's protocol (not held out)"] = document["paper_protocol_confusion"]
+    names = [label(name, 20) for name in names]
+    side = min(1.8 + 0.25 * len(names), 8)
+    with new_figure(1.2 + side * len(matrices), side + 1) as figure:
+        panes = figure.subplots(1, len(matrices), sharey=True, squeeze=False)[0]
+        for axes, (title, matrix) in zip(panes, matrices.items(), strict=True):
+            _confusion(axes, title, np.array(matrix), names)
         panes[0].set_ylabel("True group")
         return png_bytes(figure)
 
 
-def _confusion(axes: Axes, score: Score, names: Sequence[str]) -> None:
-    shares = score.confusion / score.confusion.sum(axis=1, keepdims=True)
+def _confusion(axes: Axes, title: str, counts: np.ndarray, names: Sequence[str]) -> None:
+    shares = counts / counts.sum(axis=1, keepdims=True)
     axes.imshow(shares, "Blues", vmin=0, vmax=1, aspect="auto")
     if len(names) <= 15:
-        for (row, column), count in np.ndenumerate(score.confusion):
-            colour = "white" if shares[row, column] > 0.6 else "black"
-            axes.text(column, row, f"{count:,}", ha="center", va="center", color=colour)
+        for (row, column), share in np.ndenumerate(shares):
+            colour = "white" if share > 0.6 else "black"
+            axes.text(column, row, percent(share, 0), ha="center", va="center", color=colour)
     axes.set_xticks(range(len(names)), names, rotation=30, ha="right")
     axes.set_yticks(range(len(names)), names)
     axes.set_xlabel("Predicted group")
+    axes.set_title(f"{title}\nbalanced accuracy {percent(shares.diagonal().mean())}", fontsize=9)
 
 
-def null_distribution(chance: PermutationTest, observed: Score) -> bytes:
-    with new_figure(6.4, 3.6) as figure:
+def null_distribution(document: Document) -> Picture:
+    null = [shuffle["balanced_accuracy"] for shuffle in document["shuffles"]]
+    observed = document["tested_balanced_accuracy"]
+    with new_figure(NARROW, 3.0) as figure:
         axes = figure.subplots()
-        ends = (
-            min(*chance.null, observed.balanced) - 0.01,
-            max(*chance.null, observed.balanced) + 0.01,
-        )
-        axes.hist(chance.null, 40, range=ends, color=GREY, label=f"{len(chance.null):,} shuffles")
-        real = f"real groups: {percent(observed.balanced)}, p = {p_text(chance.p_value)}"
-        axes.axvline(observed.balanced, color=COLOURS[1], label=real)
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
-        axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+        ends = min(*null, observed) - 0.01, max(*null, observed) + 0.01
+        axes.hist(null, 30, range=ends, color=GREY, label=f"{len(null):,} shuffles")
+        real = f"real groups, in this test: {percent(observed)}, {p_clause(document['p_value'])}"
+        axes.axvline(observed, color=COLOURS[1], label=real)
+        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
         axes.set(xlabel="Held-out balanced accuracy", ylabel="Shuffles")
-        figure.suptitle("The whole pipeline, with groups shuffled between subjects")
-        figure.legend(loc="outside lower center", ncols=2)
+        figure.legend(loc="outside lower center")
         return png_bytes(figure)
 
 
-def bayes_curve(curve: BayesCurve) -> bytes:
-    with new_figure(6.4, 3.6) as figure:
+def bayes_curve(curve: Document) -> Picture:
+    with new_figure(NARROW, 3.0) as figure:
         axes = figure.subplots()
-        bins = list(map(str, curve.accuracy))
-        axes.plot(bins, list(curve.accuracy.values()), "o-", label="naive Bayes")
-        axes.axhline(curve.knn_accuracy, color=COLOURS[1], label=f"{curve.neighbours}-NN")
+        bins = list(map(str, curve["accuracy"]))
+        axes.plot(bins, list(curve["accuracy"].values()), "o-", label="naive Bayes")
+        axes.axhline(curve["knn_accuracy"], color=COLOURS[1], label=f"{curve['neighbours']}-NN")
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.set(xlabel="Bins for each code", ylabel="Accuracy", ylim=(0, 1.02))
-        figure.suptitle("Inner classifiers by the paper's protocol (not held out)")
+        axes.set(xlabel="Bins for each code", ylabel="Accuracy (not held out)", ylim=(0, 1.02))
         figure.legend(loc="outside lower center", ncols=2)
         return png_bytes(figure)

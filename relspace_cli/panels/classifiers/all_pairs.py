@@ -1,101 +1,169 @@
-"""A relational classifier with no bit order: join the group that strains all pairs least.
+"""A relational classifier with no bit order or cut-offs: join the group that strains pairs least.
 
-Every pair of subjects has a similarity, which falls with the antigens on which they differ. The
-strain is what it takes for similar subjects to carry their groups' labels: the least value of a
-kernel ridge objective in which each group weighs the same. Joining a group raises it in
+Every pair of subjects has a similarity. The strain is what it takes for similar subjects to carry
+their groups' labels: the least value of a kernel ridge objective. Joining a group raises it in
 proportion to the squared gap between that group's label and the one that the pairs imply, so one
 solve answers for every new subject.
+
+Three similarities are averaged, since no one of them suits every panel:
+
+- a linear one, for groups that differ a little in many antigens (a quarter of the score);
+- a Gaussian one, for curved boundaries (a quarter);
+- a Gaussian one in which each antigen counts by its relevance, for a few among many (half).
+
+The first two ignore the groups, so shuffled groups reuse their factors. The third is solved afresh,
+with the ridge that suited the second: its own left-out rows have helped to set the relevance.
 """
+
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from relspace_cli.panels.encoding.codes import Tally
-from relspace_cli.runtime.tasks import Runner
+from relspace_cli.panels.classifiers.classifier import Classifier, Numbers, Training
+from relspace_cli.panels.classifiers.ridge import Ridge, Solution, inverse_root
 
-RIDGE = 0.5
-MAX_EXACT = 1500  # distinct patterns; with more, similarities go through landmarks (Nyström)
-LANDMARKS = 750
-_BLOCK = 1024  # patterns at a time, so that their similarities stay in the cache
-
-
-class AllPairs:
-    """Everything is worked out at once: Python 3.11 would let only one thread at a time into a
-    cached property, whichever model it belonged to."""
-
-    def __init__(self, tally: Tally) -> None:
-        self.tally = tally
-        self.row_weights = _row_weights(tally)
-        self._mass = tally.counts.T * self.row_weights
-        self._relevance = _relevance(tally)
-        self._landmarks = tally.patterns[_landmarks(self._mass)]
-        # [antigen, landmark]: what a positive call adds to the exponent; last, where it starts.
-        half = self._relevance / 2
-        changes = np.where(self._landmarks, half, -half)
-        self._exponents = np.column_stack([changes, -(self._landmarks @ half)]).T
-        self._coefficients = self._solve(self._mass / self._mass.sum(axis=1, keepdims=True))
-
-    def predict(self, calls: np.ndarray) -> np.ndarray:
-        return self._strongest(self.similarity(calls) @ self._coefficients)
-
-    def left_out(self, _runner: Runner) -> np.ndarray:
-        """The [true, chosen] counts with each row left out, but all weights kept as they are."""
-        similarity = self.similarity(self.tally.patterns)
-        implied = similarity @ self._coefficients
-        leverage = (similarity * self._solve().T).sum(axis=1) / self._mass.sum(axis=1)
-        groups = len(self.tally.counts)
-        confusion = np.zeros((groups, groups), np.int64)
-        for group, counts in enumerate(self.tally.counts):
-            own_pull = np.outer(leverage * self.row_weights[group], np.arange(groups) == group)
-            np.add.at(confusion[group], self._strongest(implied - own_pull), counts)
-        return confusion
-
-    def similarity(self, calls: np.ndarray) -> np.ndarray:
-        """[row, landmark]: e to the minus half their distance, plus 1 for an intercept."""
-        result = np.column_stack([calls, np.ones(len(calls))]) @ self._exponents
-        np.exp(result, out=result)
-        result += 1
-        return result
-
-    def _solve(self, labels: np.ndarray | None = None) -> np.ndarray:
-        """The landmarks' coefficients for [pattern, group] labels; or the map that gives them."""
-        system, mass = self.similarity(self._landmarks), self._mass.sum(axis=1)
-        if len(system) == len(mass):
-            system[np.diag_indices_from(system)] += RIDGE / mass
-            return np.linalg.solve(system, np.eye(len(mass)) if labels is None else labels)
-        system, rights = RIDGE * system + 1e-6 * np.eye(len(system)), []
-        for start in range(0, len(mass), _BLOCK):
-            rows = slice(start, start + _BLOCK)
-            scaled, root = self.similarity(self.tally.patterns[rows]), np.sqrt(mass[rows, None])
-            scaled *= root  # a matrix times its own transpose is half the work of another product
-            system += scaled.T @ scaled
-            rights.append(scaled * root if labels is None else (labels[rows] * root).T @ scaled)
-        right = np.vstack(rights) if labels is None else np.sum(rights, axis=0)
-        return np.linalg.solve(system, right.T)
-
-    def _strongest(self, implied: np.ndarray) -> np.ndarray:
-        return np.where(self.row_weights > 0, implied, -np.inf).argmax(axis=1)
+MAX_EXACT = 600  # rows; with more, similarities go through landmarks (Nyström)
+LANDMARKS = 256
+LINEAR, EQUAL, RELEVANT = 0.25, 0.25, 0.5  # their shares of the score
+# A linear fit needs full centring, and a fit of the exact probabilities none. This lies between.
+CENTRING = 0.5
+_JITTER = 1e-6  # of the trace; it keeps the landmarks' equations solvable in single precision
 
 
-def _row_weights(tally: Tally) -> np.ndarray:
-    """By group. Each group weighs the same, and small groups leave less weight in all."""
-    sizes = tally.counts.sum(axis=1)
-    inverse = (sizes > 0) / np.maximum(sizes, 1)
-    return inverse / inverse[sizes > 0].mean()
+def similarity(features: np.ndarray, landmarks: np.ndarray, relevance: np.ndarray) -> np.ndarray:
+    """[row, landmark]: e to the minus half their weighted squared distance."""
+    relevance = relevance.astype(landmarks.dtype)
+    weighted = landmarks * relevance
+    result = features @ weighted.T
+    result -= np.einsum("ij,ij->i", weighted, landmarks) / 2
+    result -= ((features * features) @ relevance / 2)[:, None]
+    return np.exp(result, out=result)
 
 
-def _relevance(tally: Tally) -> np.ndarray:
-    """What a difference in each antigen adds to a distance. The mean distance is 1."""
-    counts = tally.counts[tally.counts.any(axis=1)]
-    means = (counts / counts.sum(axis=1, keepdims=True)) @ tally.patterns
-    separation = means.var(axis=0) / ((means * (1 - means)).mean(axis=0) + 0.02)
-    relevance = separation + separation.mean() / 10 + 1e-9
-    overall = means.mean(axis=0)
-    return relevance / max(relevance @ (2 * overall * (1 - overall)), 1e-9)
+@dataclass(frozen=True, eq=False)
+class Similarity:
+    relevance: Numbers  # [antigen]
+    coefficients: Numbers  # [landmark, group]
 
 
-def _landmarks(mass: np.ndarray) -> np.ndarray:
-    """Every pattern; or those at even steps of the weight, which favours small groups."""
-    if len(mass) <= MAX_EXACT:
-        return np.arange(len(mass))
-    running = np.cumsum(mass.sum(axis=1))
-    return np.unique(np.searchsorted(running, np.linspace(0, running[-1], LANDMARKS)))
+@dataclass(frozen=True, eq=False)
+class AllPairs(Classifier):
+    weights: Numbers  # [antigen, group]
+    intercept: Numbers  # [group]
+    landmarks: Numbers  # [landmark, antigen]: training rows
+    similarities: tuple[Similarity, ...]
+
+    @classmethod
+    def _fit(cls, training: Training) -> Self:
+        pairs, members = Pairs(training.features, training.units), training.members
+        linear, equal = pairs.solve(members[:, None])
+        relevant, intercept = pairs.solve_relevant(members, equal.ridges[0])
+        return cls(
+            linear.coefficients[:, 0],
+            linear.intercept[0] + equal.intercept[0] + intercept,
+            pairs.landmarks,
+            (Similarity(pairs.equal_relevance, equal.coefficients[:, 0]), relevant),
+        )
+
+    def _scores(self, features: np.ndarray) -> np.ndarray:
+        features = features.astype(float)
+        scores = features @ self.weights + self.intercept
+        for part in self.similarities:
+            scores += similarity(features, self.landmarks, part.relevance) @ part.coefficients
+        return scores
+
+
+class Pairs:
+    """The part of a fit that does not depend on the groups. Features have variance 1."""
+
+    def __init__(self, features: np.ndarray, units: np.ndarray) -> None:
+        rows, antigens = features.shape
+        self.features, self.exact, self.wide = features, rows <= MAX_EXACT, antigens > rows
+        chosen = np.linspace(0, rows - 1, rows if self.exact else LANDMARKS).round().astype(int)
+        self.landmarks = features[chosen]
+        self.chosen = chosen
+        self.equal_relevance = np.full(antigens, 1 / antigens)
+        if self.wide:
+            self.linear = Ridge(features @ features.T / antigens, None, units)
+        else:
+            self.linear = Ridge(features, np.eye(antigens) / np.sqrt(antigens), units)
+        basis = similarity(features, self.landmarks, self.equal_relevance)
+        self.gaussian = Ridge(basis, None if self.exact else inverse_root(basis[chosen]), units)
+
+    def solve(self, members: np.ndarray) -> tuple[Solution, Solution]:
+        """The linear fit, on the antigens, and the Gaussian one, each times its share."""
+        linear, equal = self.linear.solve(members), self.gaussian.solve(members, CENTRING)
+        weights = linear.coefficients
+        if self.wide:
+            weights = np.tensordot(self.features.T, weights, 1) / self.features.shape[1]
+        return (
+            Solution(LINEAR * weights, LINEAR * linear.intercept, linear.ridges),
+            Solution(EQUAL * equal.coefficients, EQUAL * equal.intercept, equal.ridges),
+        )
+
+    def solve_relevant(self, members: np.ndarray, ridge: float) -> tuple[Similarity, np.ndarray]:
+        """The third fit and its intercept, times their share, for [row, group] members."""
+        sizes = members.sum(axis=0)
+        present = np.count_nonzero(sizes)
+        weights = members @ (len(members) / (present * np.maximum(sizes, 1)))
+        targets = RELEVANT * (members - (sizes > 0) / present)
+        relevance = _relevance(self.features, members)
+        basis = similarity(self.features, self.landmarks, relevance)
+        if self.exact:
+            coefficients, intercept = _solve_exactly(basis, targets, ridge / weights)
+        else:
+            penalty = ridge * basis[self.chosen]
+            coefficients, intercept = _solve_on_landmarks(basis, targets, weights, penalty)
+        return Similarity(relevance, coefficients), intercept
+
+    def scores_for_each(self, members: np.ndarray, new: np.ndarray) -> np.ndarray:
+        """[new row, labelling, group] scores of `AllPairs` for [row, labelling, group] members."""
+        linear, equal = self.solve(members)
+        equals = similarity(new, self.landmarks, self.equal_relevance)
+        scores = np.tensordot(new, linear.coefficients, 1) + linear.intercept
+        scores += np.tensordot(equals, equal.coefficients, 1) + equal.intercept
+        for labelling, ridge in enumerate(equal.ridges):
+            part, intercept = self.solve_relevant(members[:, labelling], ridge)
+            basis = similarity(new, self.landmarks, part.relevance)
+            scores[:, labelling] += basis @ part.coefficients.astype(basis.dtype) + intercept
+        return np.where(members.any(axis=0), scores, -np.inf)
+
+
+def _relevance(features: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """The squared ratio of each antigen's variance between groups to that within. They sum to 1.
+
+    A group counts by the root of its size, so that a tiny one's chance differences do not rule.
+    """
+    sizes = members.sum(axis=0)
+    means = (members / np.maximum(sizes, 1)).astype(features.dtype).T @ features
+    counts = np.sqrt(sizes) / np.sqrt(sizes).sum() if len(sizes) > 2 else np.full(2, 0.5)
+    between = counts @ (means - counts @ means) ** 2
+    within = np.maximum(1 - sizes @ means**2 / sizes.sum(), 0.05)
+    relevance = (between / within) ** 2
+    relevance += relevance.mean() / 10 + 1e-30
+    return relevance / relevance.sum()
+
+
+def _solve_exactly(
+    kernel: np.ndarray, targets: np.ndarray, ridges: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Coefficients and a free intercept, with a ridge for each row. `kernel` is used up."""
+    kernel[np.diag_indices_from(kernel)] += ridges
+    solved = np.linalg.solve(kernel, np.column_stack([targets, np.ones(len(kernel))]))
+    intercept = solved[:, :-1].sum(axis=0) / solved[:, -1].sum()
+    return solved[:, :-1] - np.outer(solved[:, -1], intercept), intercept
+
+
+def _solve_on_landmarks(
+    basis: np.ndarray, targets: np.ndarray, weights: np.ndarray, penalty: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The same by weighted least squares. `basis` is used up, and the targets have mean 0."""
+    centre = (weights / len(weights)).astype(basis.dtype) @ basis
+    roots = np.sqrt(weights).astype(basis.dtype)[:, None]
+    basis -= centre
+    basis *= roots  # a matrix times its own transpose is half the work of another product
+    system = (basis.T @ basis).astype(float) + penalty
+    system[np.diag_indices_from(system)] += _JITTER * system.trace()
+    coefficients = np.linalg.solve(system, basis.T @ (targets * roots).astype(basis.dtype))
+    return coefficients, -centre @ coefficients

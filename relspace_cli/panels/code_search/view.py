@@ -1,77 +1,75 @@
-"""The results of `search-codes`."""
+"""What is said of `search-codes`."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator
 
-from relspace_cli.panels.classification import evaluation_view
-from relspace_cli.panels.classification.comparison import Method
-from relspace_cli.panels.classification.evaluation import Evaluation
-from relspace_cli.panels.wording import name_codes
-from relspace_cli.render.numbers import percent
-from relspace_cli.render.terminal import say, show_table
-from relspace_cli.results.records import records_csv
+from relspace_cli.panels.classification.methods import classifier_sentence, evaluation_sentences
+from relspace_cli.panels.classification.tables import CODE, PAPER_PROTOCOL, folds_table, null_table
+from relspace_cli.panels.classification.view import NULL_FIGURE, code_lines, upgrade
+from relspace_cli.panels.input_view import flow, input_methods
+from relspace_cli.render.blocks import Block, Illustration, Section
+from relspace_cli.results.result import Summary, View
+from relspace_cli.results.table import Document, Record, Table, flag, number, without
 
 
-def summary(evaluation: Evaluation, methods: Sequence[Method]) -> dict[str, Any]:
-    panel, search, kind = (
-        evaluation.panel,
-        evaluation.model.search,
-        evaluation.recipe.settings.search,
-    )
-    assert search
-    pool = evaluation.recipe.principal(evaluation.model.screening)
-    trace = [
-        {
-            "antigens": len(step.spaces[0][0]),
-            "spaces_scored": step.scored,
-            "paper_protocol_accuracy": step.correct / len(panel.groups),
-            "tied": step.tied,
-            "chosen": step is search.best,
-            "spaces": [
-                name_codes(panel, [tuple(pool[list(code)]) for code in space])
-                for space in step.spaces
-            ],
-        }
-        for step in search.steps
+def _spaces(document: Document) -> Iterator[Record]:
+    for step in document["trace"]:
+        for rank, space in enumerate(step["spaces"]):
+            yield without(step, "spaces") | {"chosen": step["chosen"] and rank == 0, **space}
+
+
+STEPS = Table(
+    "code-search.csv",
+    "The search on all rows, with a row for each tied space that a step kept.",
+    {
+        "antigens": number("The length of the codes at this step."),
+        "spaces_scored": number("The spaces that the step tried.", "spaces"),
+        "paper_protocol_accuracy": PAPER_PROTOCOL,
+        "tied": number("The spaces that had the step's best score."),
+        "chosen": flag("This space is the result."),
+        "<code>": CODE,
+    },
+    _spaces,
+)
+FOLDS, NULL = folds_table("code-search"), null_table("code-search")
+
+
+def summary(document: Document) -> Summary:
+    firsts = [{**step, "spaces": step["spaces"][:1]} for step in document["trace"]]
+    columns = "antigens spaces_scored paper_protocol_accuracy tied <code>"
+    more: list[Block] = [
+        STEPS.show({**document, "trace": firsts}, columns, "Each step's first space")
     ]
-    return {
-        "search": kind,
-        **evaluation_view.summary(evaluation, methods, f"The {kind} search"),
-        "spaces_scored": search.scored,
-        "max_ties": evaluation.recipe.settings.max_ties,
-        "trace": trace,
-    }
+    if any(step["tied"] > document["max_ties"] for step in document["trace"]):
+        kept = document["max_ties"]
+        more.append(f"At most {kept} tied spaces a step were kept (relational.max_ties).")
+    return Summary(document["verdict"], ["Chosen:", *code_lines(document)], document["notes"], more)
 
 
-def table(result: dict[str, Any]) -> bytes | None:
-    """The paper's Table 14, with a row for each tied space that was kept."""
-    return records_csv(
-        [
-            {key: value for key, value in step.items() if key != "spaces"}
-            | {"chosen": step["chosen"] and rank == 0, **space}
-            for step in result["trace"]
-            for rank, space in enumerate(step["spaces"])
-        ]
-    )
+def details(document: Document) -> Iterator[Block]:
+    folds = FOLDS.show(document, "fold rows accuracy code_<name>", "Folds")
+    blocks = [Illustration("code-search-null"), STEPS.show(document, title="Steps"), folds]
+    yield Section("The search for codes", blocks, folded=True)
 
 
-def show(result: dict[str, Any]) -> None:
-    say(result["verdict"], bold=True)
-    show_table(
-        ["Antigens", "Spaces", "Paper's score", "Tied", "First of the best spaces"],
-        (
-            [
-                str(step["antigens"]),
-                f"{step['spaces_scored']:,}",
-                percent(step["paper_protocol_accuracy"]),
-                f"{step['tied']:,}",
-                [f"{name}: {', '.join(code)}" for name, code in step["spaces"][0].items()],
-            ]
-            for step in result["trace"]
-        ),
-        left=(4,),
-    )
-    if any(step["tied"] > result["max_ties"] for step in result["trace"]):
-        say(f"At most {result['max_ties']} tied spaces a step were kept (relational.max_ties).")
-    say("Chosen:")
-    evaluation_view.show_ending(result)
+def methods(document: Document) -> Iterator[str]:
+    yield from input_methods(document)
+    yield classifier_sentence(document)
+    yield from evaluation_sentences(document)
+
+
+VIEW = View(
+    "Code search",
+    summary,
+    details,
+    methods,
+    flow,
+    [STEPS, FOLDS, NULL],
+    figures={"code-search-null": NULL_FIGURE},
+    files={
+        "code-search.json": "The `verdict`, the `codes` found on all rows, `spaces_scored`, the "
+        "`trace`, and the whole search's held-out accuracies and `p_value`.",
+        "code-search-classifier.json": "The classifier learned from all rows, for `predict`.",
+    },
+    leads=lambda documents: "classification" not in documents,
+    upgrade=upgrade,
+)
