@@ -5,6 +5,7 @@ from relspace_cli.config.rules import RulesConfig
 from relspace_cli.rules.mining.mining import mine
 from relspace_cli.rules.mining.paper import prepare
 from relspace_cli.rules.search import exact
+from relspace_cli.rules.search.covering import CountProblem
 from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY
 from relspace_cli.rules.search.kernels.nodes import (
     HEADER,
@@ -18,6 +19,7 @@ from relspace_cli.rules.search.kernels.nodes import (
 )
 from relspace_cli.rules.search.layout import Layout, count_rows
 from relspace_cli.rules.search.objective import FEASIBLE
+from relspace_cli.rules.search.problem import Job
 from relspace_cli.rules.search.search import Search
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.columns import Column
@@ -54,7 +56,7 @@ def unaided(study, events, settings, stored=256):
     layout, search = prepare(with_events(study, events), settings, 0)
     dense = Layout(layout.axes, layout.subjects, np.arange(1, stored) / stored)
     search = Search(dense.grid(events), search.objective, 0)
-    prover = exact.Prover(search, Runner(), lambda: False)
+    prover = exact.Prover(CountProblem.of(search), Runner(), lambda: False)
     return prover, prover.start(None, FEASIBLE), search.objective
 
 
@@ -101,15 +103,15 @@ def test_the_worked_example_of_a_bound(purity, dropped, monkeypatch):
     node[:HEADER, AXIS] = 0, 1
     node[:HEADER, [LOW_OUTER, LOW_INNER, HIGH_INNER, HIGH_OUTER]] = 0, 0, 1, 2
     node[HEADER, [USED, NEXT_AXIS]] = 2, EMPTY
-    work = exact.workspace(prover.search)
-    monkeypatch.setattr(exact, "workspace", lambda _: work)
+    work = prover.problem.workspace()
+    monkeypatch.setattr(CountProblem, "workspace", lambda _: work)
 
     bar = purity - objective.prevalence
-    result = exact.advance(prover.search, exact.Job(node[None], bar, bar, budget=1))
-    assert count_rows(prover.search.grid, work.outer) == (25, 40)
-    assert count_rows(prover.search.grid, work.inner) == (8, 10)
+    result = prover.problem.advance(Job(node[None], bar, bar, budget=1))
+    assert count_rows(prover.problem.grid, work.outer) == (25, 40)
+    assert count_rows(prover.problem.grid, work.inner) == (8, 10)
     moved_in = work.stretches[:, 1][work.edges["side"] == HIGH_SIDE]
-    assert moved_in[["charged", "shed"]].tolist() == [(11, 4), (6, 4)]
+    assert moved_in[["charged", "shed"]].tolist() == [(9, 4), (8, 4)]
     assert (len(result.nodes) == 0 and result.best == bar) == dropped
 
 

@@ -33,6 +33,9 @@ class Likelihood:
     design_effects: np.ndarray  # [axis]
     copies: np.ndarray | None = None  # of each row, in a bootstrap sample
     barred: tuple[int, ...] = ()  # axes that the box may not use
+    # The variance of imagined rows, at just the level expected, that join those compared. With
+    # very many, a box is compared with its expectation alone, as z does.
+    reference: float = 0.0
 
     @classmethod
     def of(cls, space: Space, limits: Limits, residuals: Residuals) -> "Likelihood":

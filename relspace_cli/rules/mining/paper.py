@@ -9,9 +9,9 @@ import numpy as np
 from relspace_cli.config.rules import RulesConfig
 from relspace_cli.rules.mining.results import MinedRule, Mining
 from relspace_cli.rules.search.chance import Chance, Trial, check_chance, quick_best
-from relspace_cli.rules.search.covering import Certificate, ExactSearch
+from relspace_cli.rules.search.covering import ExactSearch, compile_proofs
 from relspace_cli.rules.search.describing import describe
-from relspace_cli.rules.search.exact import compile_proofs
+from relspace_cli.rules.search.exact import Certificate
 from relspace_cli.rules.search.frontier import FrontierPoint, frontier
 from relspace_cli.rules.search.hypercube import hypercube, seed_count
 from relspace_cli.rules.search.layout import Layout

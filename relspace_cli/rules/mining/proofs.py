@@ -7,7 +7,7 @@ from typing import Any
 from relspace_cli.config.rules import RulesConfig
 from relspace_cli.render.numbers import counted
 from relspace_cli.rules.mining.results import Mining
-from relspace_cli.rules.search.covering import Certificate
+from relspace_cli.rules.search.exact import Certificate
 
 
 def certificate_entry(certificate: Certificate) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from relspace_cli.rules.likelihood.chance import Null
 from relspace_cli.rules.likelihood.frontier import LiftPoint
 from relspace_cli.rules.risk import RiskModel
 from relspace_cli.rules.search.chance import Chance
-from relspace_cli.rules.search.covering import Certificate
+from relspace_cli.rules.search.exact import Certificate
 from relspace_cli.rules.search.frontier import FrontierPoint
 from relspace_cli.rules.search.objective import z_score
 from relspace_cli.study.rule import Rule

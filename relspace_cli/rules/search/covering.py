@@ -1,39 +1,50 @@
 """Exact rules one after another, each the best on the rows that the earlier ones leave."""
 
 import math
-import time
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from relspace_cli.rules.search.exact import Proof, Prover
+from relspace_cli.rules.search.exact import Certificate, prove
 from relspace_cli.rules.search.hypercube import hypercube
-from relspace_cli.rules.search.layout import Layout, bitsets_of, count_rows
+from relspace_cli.rules.search.kernels.branching import explore
+from relspace_cli.rules.search.kernels.nodes import Walk, Workspace
+from relspace_cli.rules.search.layout import Layout
 from relspace_cli.rules.search.objective import FEASIBLE, Objective
+from relspace_cli.rules.search.problem import Problem
 from relspace_cli.rules.search.search import Search
-from relspace_cli.runtime.console import Report, duration_text, note, progress
 from relspace_cli.runtime.tasks import Deadline, Runner
 
 DEFAULT_RULES = 10
-MOST_STORED_CUTS = 256  # on one axis
-STORED_BYTES = 200_000_000
 
 
-@dataclass(frozen=True)
-class Certificate:
-    """`best` and `upper_bound` are in the objective's units. None means that there is no rule."""
+@dataclass(frozen=True, eq=False)
+class CountProblem(Problem):
+    """The best box by lift or z, which depend on its counts of events and rows alone."""
 
-    optimal: bool
-    best: float | None
-    upper_bound: float | None
-    rows: int  # that were still uncovered
-    size: int  # of the rule, among those
-    positives: int
+    search: Search
 
-    @property
-    def gap(self) -> float | None:
-        """The most by which the rule may fall short, as a share of the best possible."""
-        return 1 - self.best / self.upper_bound if self.best and self.upper_bound else None
+    @classmethod
+    def of(cls, search: Search) -> Self:
+        objective = search.objective
+        size = max(search.events, objective.min_size)  # every event and nothing else
+        ceiling = (search.events - objective.prevalence * size) * search.goal.weight[size]
+        shape = objective.max_variables, objective.max_levels
+        return cls(search.grid, search.seed, *shape, FEASIBLE, float(ceiling), search)
+
+    def explore(self, work: Workspace, walk: Walk, depth: int, budget: int) -> tuple[int, int]:
+        return explore(self.grid, self.search.goal, work, walk, depth, budget)
+
+    def value(self, score: float) -> float:
+        return self.search.objective.value_of_score(score)
+
+    def raised(self, score: float, margin: float) -> float:
+        return self.search.objective.scaled(score, 1 + margin) if score > FEASIBLE else math.inf
+
+
+def compile_proofs(search: Search) -> None:
+    CountProblem.of(search).compile()
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,61 +78,13 @@ class ExactSearch:
         """The best box on some rows, starting from the HyperCube search's."""
         search = Search(self.layout.grid(self.events, among), objective, self.seed)
         pool, _ = hypercube(search, self.runner, self.deadline.passed, show=False)
-        per_axis = 8 * STORED_BYTES // (objective.rows * len(self.layout.axes))
-        cuts = int(np.clip(per_axis, 16, MOST_STORED_CUTS))
-        dense = Layout(self.layout.axes, self.layout.subjects, np.arange(1, cuts) / cuts)
-        prover = Prover(
-            replace(search, grid=dense.grid(self.events, among)), self.runner, self.deadline.passed
-        )
-        proof = prover.start(pool.boxes[0] if pool.scores[0] > FEASIBLE else None, pool.scores[0])
-
-        with progress(f"Proving {subject}", 1) as report:
-            proof = self.runner.evolve(
-                proof, _Watch(prover, self.deadline, subject, report).advance
-            )
-        return proof.box, _certificate(prover.search, proof)
-
-
-@dataclass
-class _Watch:
-    """Runs a proof round by round, with an eye on the clock."""
-
-    prover: Prover
-    deadline: Deadline
-    subject: str
-    report: Report
-    seconds: float = 0.0
-    steps: int = 0
-    announced: float = 0.0  # the steps expected when the user was last told
-
-    def advance(self, proof: Proof) -> bool:
-        if proof.finished or self.deadline.passed():
-            return False
-        start, before = time.monotonic(), proof.steps
-        self.prover.round(proof)
-        self.seconds += time.monotonic() - start
-        self.steps += proof.steps - before
-        if proof.expected_steps is None or not self.steps:
-            return True
-        gap = _certificate(self.prover.search, proof).gap
-        state = "" if gap is None else f"at most {gap:.1%} below the best possible"
-        self.report(min(1, proof.steps / proof.expected_steps), state)
-        left = (proof.expected_steps - proof.steps) * self.seconds / self.steps
-        if left > self.deadline.seconds_left():
-            proof.allowance = math.inf  # the proof cannot finish, so narrow the gap instead
-        if proof.expected_steps > 2 * self.announced:
-            self.announced = proof.expected_steps
-            note(f"The proof of {self.subject} should take roughly {duration_text(left)} more.")
-        return True
-
-
-def _certificate(search: Search, proof: Proof) -> Certificate:
-    objective, grid = search.objective, search.grid
-    rows = int(count_rows(grid, grid.everyone)[1])
-    bound = objective.value_of_score(proof.bound) * (1 + 1e-9)  # rounding must not lower it
-    if proof.box is None:
-        return Certificate(proof.finished, None, None if proof.finished else bound, rows, 0, 0)
-    positives, size = map(int, count_rows(grid, bitsets_of(grid, proof.box[None])[0]))
-    best = objective.value(positives, size)
-    optimal = bool(proof.bound <= proof.best)
-    return Certificate(optimal, best, best if optimal else bound, rows, size, positives)
+        dense = Layout.dense(self.layout.axes, self.layout.subjects)
+        problem = CountProblem.of(replace(search, grid=dense.grid(self.events, among)))
+        box = pool.boxes[0] if pool.scores[0] > FEASIBLE else None
+        proof = prove(problem, box, pool.scores[0], self.runner, self.deadline, subject)
+        if proof.box is None:
+            return None, Certificate.of(problem, proof)
+        inside = self.layout.rows_of(proof.box) & among
+        size, positives = int(inside.sum()), int(self.events[inside].sum())
+        best = objective.value(positives, size)
+        return proof.box, Certificate.of(problem, proof, best, size, positives)

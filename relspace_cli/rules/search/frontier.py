@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from relspace_cli.rules.search.chance import quick_best
-from relspace_cli.rules.search.covering import Certificate, ExactSearch
+from relspace_cli.rules.search.covering import ExactSearch
+from relspace_cli.rules.search.exact import Certificate
 from relspace_cli.rules.search.objective import Objective
 from relspace_cli.rules.search.search import Search
 

@@ -1,6 +1,7 @@
 """Laying axes and rows out for the kernels."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from relspace_cli.rules.search.kernels.grid import (
 COARSE = np.array([2, 4, 7, 11, 16, 22, 30, 40, 50, 60, 70, 78, 84, 89, 93, 96, 98]) / 100
 SWEPT_CUTS = len(COARSE) + 2  # the stored cuts of a long axis, its ends included
 SWEPT_AXES, SWEPT_BYTES = 100, 8_000_000  # bitsets on fewer axes, or smaller ones, are quicker
+MOST_STORED_CUTS = 256  # on one axis, in a proof
+STORED_BYTES = 200_000_000
 _LINE = 8  # words in a cache line; loads that straddle two lines are a third slower
 
 
@@ -49,6 +52,13 @@ class Layout:
         wide = len(axes) >= SWEPT_AXES and len(self._stored_cut) * len(subjects) > 8 * SWEPT_BYTES
         self._bins = _bins(axes, stored, wide and quantiles is COARSE)
 
+    @classmethod
+    def dense(cls, axes: Sequence[Axis], subjects: np.ndarray) -> Self:
+        """With as many stored cuts as a proof can use."""
+        per_axis = 8 * STORED_BYTES // (len(subjects) * len(axes))
+        cuts = int(np.clip(per_axis, 16, MOST_STORED_CUTS))
+        return cls(axes, subjects, np.arange(1, cuts) / cuts)
+
     def rows_of(self, box: np.ndarray) -> np.ndarray:
         inside = np.ones(len(self.subjects), dtype=bool)
         for condition in box[box[:, AXIS] != EMPTY]:
@@ -59,10 +69,13 @@ class Layout:
         """The bitsets for one outcome, on all rows or some. Event i has bit i."""
         among = np.ones_like(events) if among is None else among
         first, rest = np.flatnonzero(events & among), np.flatnonzero(~events & among)
-        event_words, other_words = (-(-len(rows) // (64 * _LINE)) * _LINE for rows in (first, rest))
-        words = event_words + other_words
-        rows = np.r_[first, rest]
+        event_words = _words_for(len(first))
         bits = np.r_[np.arange(len(first)), 64 * event_words + np.arange(len(rest))]
+        return self.place(np.r_[first, rest], bits, event_words)
+
+    def place(self, rows: np.ndarray, bits: np.ndarray, event_words: int) -> Grid:
+        """The bitsets in which row `rows[i]` has the bit `bits[i]`."""
+        words = _words_for(int(bits.max(initial=0)) + 1)
         occupied = np.zeros(64 * words, dtype=bool)
         occupied[bits] = True
         everyone = bitsets(1, words)[0]
@@ -84,6 +97,10 @@ class Layout:
         )
         fill_grid(grid, self._positions, rows, bits)
         return grid
+
+
+def _words_for(bits: int) -> int:
+    return -(-bits // (64 * _LINE)) * _LINE
 
 
 def bitsets(count: int, words: int) -> np.ndarray:

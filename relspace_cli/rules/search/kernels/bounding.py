@@ -21,21 +21,21 @@ An example, which a test repeats. Each cell has 10 rows, and these many events:
 The node "x <= 0 or 1, and y <= 0 or 1" holds four boxes. Its outer box has 25 events, and its
 inner box, the top left cell, has 2 other rows. The plain bound on the purity is 25 / 27 = 0.93.
 
-Can any of the four beat a purity of 0.85, that is, have events - 0.85 * size above 0? The 11
-events at x = 1 are charged to x, and the 6 others that are undecided to y. Each edge alone keeps
-4 other rows out of the inner box. The 5 other rows in the corner cell are counted for neither.
-With both edges out, that makes 25 - 0.85 * (25 + 2 + 4 + 4) = -4.75. Moving x in adds
-0.85 * (11 + 4) - 11 = 1.75, and moving y in adds 0.85 * (6 + 4) - 6 = 2.5. The most is -0.5, so
-the node is dropped. This bound is 0.8, the purity of the best of the four.
+Can any of the four beat a purity of 0.85, that is, have events - 0.85 * size above 0? Each edge
+alone keeps 6 events and 4 other rows out of the inner box. Both keep out the corner cell, so its
+5 other rows are not counted, and its 5 events are shared out: say 3 to x and 2 to y. With both
+edges out, that makes 25 - 0.85 * (25 + 2 + 4 + 4) = -4.75. Moving x in adds 0.85 * (9 + 4) - 9 =
+2.05, and moving y in adds 0.85 * (8 + 4) - 8 = 2.2. The most is -0.5, so the node is dropped. The
+same holds down to a purity of 0.8, which is that of the best of the four.
 """
 
 import numpy as np
 
-from relspace_cli.rules.search.kernels.grid import Grid, copy, tally
-from relspace_cli.rules.search.kernels.nodes import Counts, Workspace
+from relspace_cli.rules.search.kernels.grid import Grid
+from relspace_cli.rules.search.kernels.nodes import Counts, Weights, Workspace
 from relspace_cli.rules.search.kernels.scoring import Goal, best_possible
-from relspace_cli.rules.search.kernels.stretches import list_stretches
-from relspace_cli.runtime.compiling import step
+from relspace_cli.rules.search.kernels.stretches import list_stretches, others_in
+from relspace_cli.runtime.compiling import large_step, step
 
 SLOPES = 2
 ROUNDING = 1e-8  # relative; a node is kept if it fails by less
@@ -53,21 +53,13 @@ def narrow(
     inner: Counts,
 ) -> bool:
     """Set each edge's live stretches. False if none is left. `events` are the outer box's."""
-    others = inner.others
-    for low in range(0, len(edges), 2):
-        high, slot = low + 1, edges[low].slot
-        _select_counted(grid, work, edges, slot)
-        counted = Counts(*tally(grid, work.counted, work.counted))
-        others += counted.others - inner.others
-        for index in range(low, high + 1):
-            edge, stretches = edges[index], work.stretches[index]
-            edge.stretches = list_stretches(
-                grid, work, node[slot], edge.side, events, counted, stretches
-            )
-        for index, opposite in ((low, high), (high, low)):
-            kept = counted.others - work.stretches[opposite, edges[opposite].stretches - 1].shed
-            if not _trim_alone(goal, edges[index], work.stretches[index], bar, events, kept):
-                return False
+    weights = Weights(grid.event_words, None)
+    others = others_in(weights, work.near, work.near)
+    if best_possible(goal, events, others, goal.min_size) > bar:  # too few to rule anything out
+        others = 0
+    list_stretches(grid, work, weights, node, edges, Counts(events, others))
+    if not others:
+        return True
 
     smallest = float(max(goal.min_size, inner.events + inner.others))
     largest = max(smallest, _largest_size(goal, bar, events))
@@ -76,7 +68,7 @@ def narrow(
     flattest, steepest = 0.0, 1.0
     for _ in range(SLOPES):
         floor = _least(goal, bar, slope, smallest, largest) - ROUNDING * events
-        size = _trim_together(work, edges, slope, Counts(events, others), floor)
+        size = trim_together(work, edges, slope, Counts(events, others), floor)
         if size == -np.inf:
             return False
         if size < smallest:
@@ -89,35 +81,8 @@ def narrow(
     return True
 
 
-@step
-def _select_counted(grid: Grid, work: Workspace, edges: np.ndarray, slot: int) -> None:
-    """Events go to the first slot that leaves them undecided; other rows need every other slot."""
-    copy(work.outer, work.counted)
-    for low in range(0, len(edges), 2):
-        other = edges[low].slot
-        if other != slot:
-            begin = 0 if other < slot else grid.event_words
-            rows, within = work.counted[begin:], work.within[other, begin:]
-            for word in range(len(rows)):
-                rows[word] &= within[word]
-
-
-@step
-def _trim_alone(
-    goal: Goal, edge: np.record, stretches: np.ndarray, bar: float, events: int, others: int
-) -> bool:
-    """Apply the plain bound to each stretch of one edge."""
-    first, last = edge.stretches, -1
-    for i in range(edge.stretches):
-        left = max(0, others - stretches[i].shed)
-        if best_possible(goal, events - stretches[i].lost, left, goal.min_size) > bar:
-            first, last = min(first, i), i
-    edge.first, edge.last = first, last
-    return last >= 0
-
-
-@step
-def _trim_together(
+@large_step
+def trim_together(
     work: Workspace, edges: np.ndarray, slope: float, start: Counts, floor: float
 ) -> float:
     """Drop the stretches with which events - slope * size cannot reach `floor`.
@@ -156,6 +121,15 @@ def _best_stretch(edge: np.record, stretches: np.ndarray, slope: float) -> np.re
         if gain > most:
             best, most = i, gain
     return stretches[best]
+
+
+@step
+def fewest_events(goal: Goal, bar: float) -> float:
+    """No box with fewer events beats the bar."""
+    size = float(goal.min_size)
+    if not goal.by_lift:
+        size = max(size, (bar / (1 - goal.prevalence)) ** 2)  # of a box that holds only events
+    return _needed(goal, bar, size) * (1 - ROUNDING)
 
 
 @step

@@ -11,6 +11,7 @@ from relspace_cli.rules.search.kernels.grid import (
     has_subjects,
     select,
     tally,
+    uses,
 )
 from relspace_cli.rules.search.kernels.scoring import INVALID, Goal, score
 from relspace_cli.rules.search.kernels.sweeping import sweep
@@ -23,17 +24,6 @@ def condition_count(box: np.ndarray) -> int:
     for slot in range(len(box)):
         count += box[slot, AXIS] != EMPTY
     return count
-
-
-@step
-def uses(grid: Grid, box: np.ndarray, skipped: int, axis: int) -> bool:
-    """Whether a condition other than the skipped one is on this axis's variable."""
-    for slot in range(len(box)):
-        other = box[slot, AXIS]
-        if slot != skipped and other != EMPTY:  # noqa: SIM102
-            if grid.axes[other].variable == grid.axes[axis].variable:
-                return True
-    return False
 
 
 @step

@@ -23,18 +23,20 @@ from relspace_cli.rules.search.kernels.nodes import (
     LOW_OUTER,
     LOW_SIDE,
     USED,
+    Weights,
     Workspace,
     inner,
     inward,
     outer,
 )
-from relspace_cli.rules.search.kernels.stretches import is_wide, stored_from
-from relspace_cli.runtime.compiling import step
+from relspace_cli.rules.search.kernels.stretches import events_in, is_wide, stored_from
+from relspace_cli.runtime.compiling import large_step, step
 
 OTHERS_WEIGHT = 0.3  # of an undecided other row against an event, in choosing where to split
+OUTER_SHARE = 0.7  # of an edge's live stretches, which go to the outer part of a split
 
 
-@step
+@large_step
 def select_outer(grid: Grid, work: Workspace, node: np.ndarray) -> int:
     """Fill `work.outer` and `work.edges`. Returns the number of edges, or EMPTY if no box fits."""
     copy(grid.everyone, work.outer)
@@ -50,17 +52,53 @@ def select_outer(grid: Grid, work: Workspace, node: np.ndarray) -> int:
     return count
 
 
-@step
+@large_step
 def select_inner(grid: Grid, work: Workspace, node: np.ndarray, edges: np.ndarray) -> None:
-    """Fill `work.inner` and `work.within`."""
+    """Fill `work.inner`, `work.near` and `work.within`."""
     copy(work.outer, work.inner)
+    copy(work.outer, work.near)
     for low_edge in range(0, len(edges), 2):
-        slot, rows = node[edges[low_edge].slot], work.within[edges[low_edge].slot]
+        slot, within = node[edges[low_edge].slot], work.within[edges[low_edge].slot]
         low, high = inner_range(grid, slot)
-        copy(work.outer, rows)
-        keep_range(grid, slot[AXIS], low, high, rows)
-        for word in range(len(rows)):
-            work.inner[word] &= rows[word]
+        copy(work.outer, within)
+        keep_range(grid, slot[AXIS], low, high, within)
+        for word in range(len(within)):
+            inside = work.inner[word]
+            work.near[word] = work.near[word] & within[word] | inside
+            work.inner[word] = inside & within[word]
+
+
+@large_step
+def limit_losses(
+    grid: Grid,
+    work: Workspace,
+    weights: Weights,
+    node: np.ndarray,
+    edges: np.ndarray,
+    events: int,
+    spare: float,
+) -> bool:
+    """Move each inner cut out until its edge alone loses at most `spare` of the outer `events`.
+
+    This reads the events only, and leaves a larger inner box for the dearer bounds. Returns False
+    if no box is left.
+    """
+    for edge in edges:
+        slot, side, direction = node[edge.slot], edge.side, inward(edge.side)
+        kept = stored_from(grid, slot[AXIS], slot[outer(side)], -direction)
+        probe = stored_from(grid, slot[AXIS], slot[inner(side)], -direction)
+        refused = probe + direction
+        while probe != kept:  # a bisection that tries the inner end first
+            below = events_in(weights, work.outer, grid.below[probe])
+            if (below if side == LOW_SIDE else events - below) > spare:
+                refused = probe
+                slot[inner(side)] = grid.stored_cut[refused] - direction
+            else:
+                kept = probe
+            probe = kept + direction * (abs(refused - kept) // 2)
+        if side == HIGH_SIDE and not _snap(grid, slot):
+            return False
+    return True
 
 
 @step
@@ -114,8 +152,8 @@ def copy_inner_box(grid: Grid, node: np.ndarray, box: np.ndarray) -> None:
                 condition[column] = EMPTY
 
 
-@step
-def halve(work: Workspace, nodes: np.ndarray, edges: np.ndarray) -> int:
+@large_step
+def split_edge(grid: Grid, work: Workspace, nodes: np.ndarray, edges: np.ndarray) -> int:
     """Cut each edge down to its live stretches, and split the one that holds the most rows.
 
     Returns the number of nodes that take the place of `nodes[0]`.
@@ -131,8 +169,8 @@ def halve(work: Workspace, nodes: np.ndarray, edges: np.ndarray) -> int:
             slot[inner(side)] = stretches[edge.last + 1].start - inward(side)
         if edge.stretches > 1:
             slot[outer(side)] = first.start
-        else:  # no row lies along the edge, so any cut will do
-            slot[outer(side)] = slot[inner(side)]
+        else:
+            _settle(grid, slot, side, edges[index + inward(side)].stretches == 1)
         changed |= abs(slot[inner(side)] - slot[outer(side)]) < before
         undecided = last.lost_at_end - first.lost + 1e-3 * (edge.last - edge.first)
         undecided += OTHERS_WEIGHT * (last.shed - first.shed)
@@ -142,8 +180,27 @@ def halve(work: Workspace, nodes: np.ndarray, edges: np.ndarray) -> int:
         return 1 if changed else 0  # look again, at shorter stretches
 
     edge = edges[widest]
-    middle = work.stretches[widest, (edge.first + edge.last + 1) // 2].start
+    outer_part = max(1, int(OUTER_SHARE * (edge.last + 1 - edge.first)))
+    middle = work.stretches[widest, edge.first + outer_part].start
     copy_box(node, nodes[1])
     nodes[0, edge.slot, outer(edge.side)] = middle
     nodes[1, edge.slot, inner(edge.side)] = middle - inward(edge.side)
     return 2
+
+
+@step
+def _settle(grid: Grid, slot: np.ndarray, side: int, opposite_is_idle: bool) -> None:
+    """No row lies along this edge, so one cut will do for all.
+
+    The end of the axis spares the condition a bound, but a condition must keep one. If both edges
+    could go to their ends, the choice waits until no row lies along either.
+    """
+    low_at_end = slot[LOW_OUTER] == 0
+    high_at_end = slot[HIGH_OUTER] == grid.axes[slot[AXIS]].positions
+    if low_at_end and high_at_end:
+        if opposite_is_idle:
+            slot[outer(side)] = slot[inner(side)]
+    elif low_at_end if side == LOW_SIDE else high_at_end:
+        slot[inner(side)] = slot[outer(side)]
+    else:
+        slot[outer(side)] = slot[inner(side)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relspace_cli.rules.search.kernels.climbing import climb, evaluate, improve, uses
+from relspace_cli.rules.search.kernels.climbing import climb, evaluate, improve
 from relspace_cli.rules.search.kernels.conditions import Neighbourhood, Scratch
 from relspace_cli.rules.search.kernels.grid import (
     AXIS,
@@ -18,6 +18,7 @@ from relspace_cli.rules.search.kernels.grid import (
     copy,
     copy_box,
     cut_at,
+    uses,
 )
 from relspace_cli.rules.search.kernels.scoring import INVALID, Goal
 from relspace_cli.runtime.compiling import kernel, step

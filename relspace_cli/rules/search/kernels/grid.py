@@ -155,6 +155,17 @@ def select(grid: Grid, box: np.ndarray, skipped: int, rows: np.ndarray) -> None:
 
 
 @step
+def uses(grid: Grid, box: np.ndarray, skipped: int, axis: int) -> bool:
+    """Whether a condition other than the skipped one is on this axis's variable."""
+    for slot in range(len(box)):
+        other = box[slot, AXIS]
+        if slot != skipped and other != EMPTY:  # noqa: SIM102
+            if grid.axes[other].variable == grid.axes[axis].variable:
+                return True
+    return False
+
+
+@step
 def common(one: np.ndarray, other: np.ndarray) -> int:
     total = 0
     for word in range(len(one)):

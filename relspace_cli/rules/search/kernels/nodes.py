@@ -21,7 +21,8 @@ LOW_SIDE, HIGH_SIDE = 0, 1
 HEADER = -1  # the last row of a node, whose columns follow
 USED = 0  # how many slots are filled
 NEXT_AXIS = 1  # the first axis that may still be added, or EMPTY if the variables are settled
-NEXT_LEVEL = 2  # the first level that may still join the last slot's set, or EMPTY
+NEXT_LEVEL = 2  # the first level that may still join a set, or EMPTY
+LEVEL_SLOT = 3  # the slot of that set
 
 # An edge's run of cuts is looked at in stretches. Each says what moving the edge there removes.
 STRETCH_FIELDS = np.dtype(
@@ -30,7 +31,7 @@ STRETCH_FIELDS = np.dtype(
         ("lost", np.int64),  # events of the outer box, at that cut
         ("lost_at_end", np.int64),  # and at its innermost cut
         ("charged", np.int64),  # those of `lost` that are charged to this slot
-        ("shed", np.int64),  # at most: other rows that only this slot keeps out of the inner box
+        ("shed", np.int64),  # at most: other rows of `Workspace.near`
     ],
     align=True,
 )
@@ -48,16 +49,29 @@ EDGE_FIELDS = np.dtype(
 
 
 class Workspace(NamedTuple):
-    """Room for the node in hand. The first four are bitsets."""
+    """Room for the node in hand. The first five are bitsets."""
 
     outer: np.ndarray  # the outer box's rows
     inner: np.ndarray  # the inner box's rows
-    within: np.ndarray  # [slot]: the rows in the outer box and in this slot's inner range
-    counted: np.ndarray  # the rows that count for the slot whose stretches are being listed
+    near: np.ndarray  # the outer box's rows that at most one slot keeps out of the inner box
+    within: np.ndarray  # [slot]: the outer box's rows in this slot's inner range
+    charged: np.ndarray  # the events charged to the slot whose stretches are being listed
+    precedes: np.ndarray  # [slot, slot]: the bits of a word on which the first is charged first
     edges: np.ndarray
     stretches: np.ndarray  # [edge, i]
     level_events: np.ndarray  # [level]
     seen: np.ndarray  # [subject]
+
+
+class Weights(NamedTuple):
+    """How rows are added up. The words before `split` hold the events, which a box wants.
+
+    Under the likelihood, "events" are the rows that raise a box's score, and each row counts as
+    the whole number that `of_word` gives for its word. With None, each counts as 1.
+    """
+
+    split: int
+    of_word: np.ndarray | None
 
 
 class Counts(NamedTuple):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from relspace_cli.rules.search.kernels.climbing import condition_count, uses
+from relspace_cli.rules.search.kernels.climbing import condition_count
 from relspace_cli.rules.search.kernels.grid import (
     AXIS,
     EMPTY,
@@ -14,6 +14,7 @@ from relspace_cli.rules.search.kernels.grid import (
     cut_at,
     select,
     tally,
+    uses,
 )
 from relspace_cli.rules.search.kernels.scoring import Goal, best_possible
 from relspace_cli.runtime.compiling import kernel, step

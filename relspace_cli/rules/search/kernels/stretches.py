@@ -6,15 +6,47 @@ from relspace_cli.rules.search.kernels.grid import AXIS, ONE, Grid, common, cut_
 from relspace_cli.rules.search.kernels.nodes import (
     HIGH_SIDE,
     Counts,
+    Weights,
     Workspace,
     inner,
     inward,
     outer,
 )
-from relspace_cli.runtime.compiling import step
+from relspace_cli.runtime.compiling import large_step, popcount, step
 
-STRETCHES = 6  # along an edge that spans many stored cuts
+STRETCHES = 7  # about the most along an edge that spans many stored cuts
 FEWEST_STORED = 3  # an edge that spans fewer is walked row by row
+
+
+@step
+def events_in(weights: Weights, one: np.ndarray, other: np.ndarray) -> int:
+    """The events that are in both bitsets."""
+    return _weigh(weights.of_word, one, other, 0, weights.split)
+
+
+@step
+def others_in(weights: Weights, one: np.ndarray, other: np.ndarray) -> int:
+    return _weigh(weights.of_word, one, other, weights.split, len(one))
+
+
+@step
+def _weigh(
+    of_word: np.ndarray | None, one: np.ndarray, other: np.ndarray, begin: int, end: int
+) -> int:
+    one, other = one[begin:end], other[begin:end]
+    if of_word is None:  # settled when the kernel is compiled
+        return common(one, other)
+    total, weights = 0, of_word[begin:end]
+    for word in range(len(one)):
+        total += popcount(one[word] & other[word]) * weights[word]
+    return total
+
+
+@step
+def _weight_of(of_word: np.ndarray | None, word: int) -> int:
+    if of_word is None:
+        return 1
+    return of_word[word]
 
 
 @step
@@ -33,46 +65,85 @@ def is_wide(grid: Grid, slot: np.ndarray, side: int) -> bool:
     return abs(last - first) >= FEWEST_STORED
 
 
-@step
+@large_step
 def list_stretches(
     grid: Grid,
     work: Workspace,
+    weights: Weights,
+    node: np.ndarray,
+    edges: np.ndarray,
+    totals: Counts,
+) -> None:
+    """Describe every edge. `totals` are the events of `work.outer` and the others of `work.near`.
+
+    An event that several slots leave undecided is charged to one of them, each as often as the
+    rest. If `totals.others` is 0, nothing is charged or shed.
+    """
+    charged = 0
+    for index in range(len(edges)):
+        edge, stretches = edges[index], work.stretches[index]
+        if totals.others and edge.side != HIGH_SIDE:
+            _charge(work, weights.split, edges, edge.slot)
+            charged = events_in(weights, work.charged, work.charged)
+        slot = node[edge.slot]
+        edge.stretches = _list_edge(
+            grid, work, weights, slot, edge.side, totals, charged, stretches
+        )
+        edge.first, edge.last = 0, edge.stretches - 1
+
+
+@step
+def _charge(work: Workspace, split: int, edges: np.ndarray, slot: int) -> None:
+    for word in range(split):
+        work.charged[word] = work.outer[word]
+    for low_edge in range(0, len(edges), 2):
+        other = edges[low_edge].slot
+        if other != slot:
+            within, first = work.within[other], work.precedes[slot, other]
+            for word in range(split):
+                work.charged[word] &= within[word] | first
+
+
+@step
+def _list_edge(
+    grid: Grid,
+    work: Workspace,
+    weights: Weights,
     slot: np.ndarray,
     side: int,
-    events: int,
-    counted: Counts,
+    totals: Counts,
+    all_charged: int,
     stretches: np.ndarray,
 ) -> int:
-    """Describe an edge in `stretches`, and return how many there are.
-
-    `events` are those of `work.outer`, and `counted` the totals of `work.counted`.
-    """
+    """Describe an edge in `stretches`, and return how many there are."""
     axis, direction = slot[AXIS], inward(side)
     outer_cut, inner_cut = slot[outer(side)], slot[inner(side)]
     _record(stretches[0], outer_cut, 0, 0, 0)
     if outer_cut == inner_cut:
         return 1
-    first = stored_from(grid, axis, outer_cut, -direction)
+    stored = stored_from(grid, axis, outer_cut, -direction)
     last = stored_from(grid, axis, inner_cut, direction)
-    span = abs(last - first)
-    all_stored = span == abs(grid.stored_cut[last] - grid.stored_cut[first])
+    span = abs(last - stored)
+    all_stored = span == abs(grid.stored_cut[last] - grid.stored_cut[stored])
     if not (all_stored or is_wide(grid, slot, side)):
-        return _walk(grid, work, axis, outer_cut, inner_cut, stretches)
+        return _walk(grid, work, weights, slot, side, totals.others > 0, stretches)
 
-    steps, split, count = min(span, STRETCHES), grid.event_words, 1
-    for i in range(1, steps + 1):
-        stored = first + direction * (i * span // steps)
+    # Stretches end at multiples of a power of two, so that few bitsets have to stay in the cache.
+    stride = count = 1
+    while stride * STRETCHES < span:
+        stride *= 2
+    while stored != last:
+        if side == HIGH_SIDE:
+            stored = max(last, (stored - 1) & -stride)
+        else:
+            stored = min(last, (stored + stride) & -stride)
         below, cut = grid.below[stored], grid.stored_cut[stored]
-        lost = common(work.outer[:split], below[:split])
-        charged = shed = 0
-        if counted.events == events:  # near the root, a slot is charged with all events or none
-            charged = lost
-        elif counted.events:
-            charged = common(work.counted[:split], below[:split])
-        if counted.others:
-            shed = common(work.counted[split:], below[split:])
+        lost, charged, shed = events_in(weights, work.outer, below), 0, 0
+        if totals.others:
+            charged = events_in(weights, work.charged, below)
+            shed = others_in(weights, work.near, below)
         if side == HIGH_SIDE:  # this edge removes the rows above the cut
-            lost, charged, shed = events - lost, counted.events - charged, counted.others - shed
+            lost, charged, shed = totals.events - lost, all_charged - charged, totals.others - shed
         previous = stretches[count - 1]
         if abs(cut - previous.start) > 1:
             previous.shed, previous.lost_at_end = shed, lost
@@ -81,30 +152,42 @@ def list_stretches(
             count += 1
     innermost = stretches[count - 1]
     if innermost.lost_at_end + innermost.shed == 0:  # perhaps no row lies along the edge
-        return _walk(grid, work, axis, outer_cut, inner_cut, stretches)
+        return _walk(grid, work, weights, slot, side, totals.others > 0, stretches)
     return count
 
 
-@step
+@large_step
 def _walk(
-    grid: Grid, work: Workspace, axis: int, outer_cut: int, inner_cut: int, stretches: np.ndarray
+    grid: Grid,
+    work: Workspace,
+    weights: Weights,
+    slot: np.ndarray,
+    side: int,
+    charging: bool,
+    stretches: np.ndarray,
 ) -> int:
     """One stretch for each different set of rows. Its figures hold for all of its cuts."""
-    begin, end = cut_at(grid, axis, outer_cut).rank, cut_at(grid, axis, inner_cut).rank
-    rising = inner_cut > outer_cut
+    axis = slot[AXIS]
+    begin = cut_at(grid, axis, slot[outer(side)]).rank
+    end = cut_at(grid, axis, slot[inner(side)]).rank
     lost = charged = shed = last = 0
     for i in range(abs(end - begin)):
-        bit = grid.order[axis, begin + i if rising else begin - 1 - i]
+        bit = grid.order[axis, begin - 1 - i if side == HIGH_SIDE else begin + i]
         word, mask = bit >> 6, ONE << np.uint64(bit & 63)
-        if work.outer[word] & mask:
-            event, counted = word < grid.event_words, (work.counted[word] & mask) != 0
-            lost += event
-            charged += event & counted
-            shed += (not event) & counted
-            position = grid.position[axis, bit]
-            cut = position + 1 if rising else position  # the first that leaves this row out
-            last += cut != stretches[last].start
-            _record(stretches[last], cut, lost, charged, shed)
+        if not work.outer[word] & mask:
+            continue
+        weight = _weight_of(weights.of_word, word)
+        if word < weights.split:
+            lost += weight
+            if charging and work.charged[word] & mask:
+                charged += weight
+        elif charging and work.near[word] & mask:
+            shed += weight
+        position = grid.position[axis, bit]
+        cut = position if side == HIGH_SIDE else position + 1  # the first that leaves this row out
+        if cut != stretches[last].start:
+            last += 1
+        _record(stretches[last], cut, lost, charged, shed)
     return last + 1
 
 
