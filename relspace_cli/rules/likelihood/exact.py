@@ -7,7 +7,7 @@ import numpy as np
 
 from relspace_cli.rules.likelihood.kernels.branching import Room, Terms, explore
 from relspace_cli.rules.likelihood.kernels.chords import POINT_FIELDS, saturated
-from relspace_cli.rules.likelihood.kernels.sums import EVENTS, EXCESS, SUMS, VARIANCE
+from relspace_cli.rules.likelihood.kernels.sums import EVENTS, EXCESS, ROWS, SUMS, VARIANCE
 from relspace_cli.rules.likelihood.objective import Likelihood
 from relspace_cli.rules.likelihood.search import Found
 from relspace_cli.rules.likelihood.words import arrange
@@ -28,11 +28,13 @@ class LikelihoodProblem(Problem):
     @classmethod
     def of(cls, objective: Likelihood, seed: int) -> Self:
         space, limits, skew = objective.space, objective.limits, objective.residuals.skew
-        words = arrange(objective.sums)
-        grid = Layout.dense(space.axes, space.study.subjects).place(words.rows, words.bits, 0)
+        rows = np.flatnonzero(objective.sums[:, ROWS])  # a row may have no copy
+        own = objective.sums[rows]
+        words = arrange(own)
+        grid = Layout.dense(space.axes, space.study.subjects).place(rows[words.rows], words.bits, 0)
         count = len(grid.everyone)
         sums = np.zeros((64 * count, SUMS))
-        sums[words.bits] = objective.sums[words.rows]
+        sums[words.bits] = own[words.rows]
         terms = Terms(
             sums=sums,
             words=np.pad(words.bounds, (0, count - len(words.bounds)), mode="edge"),
@@ -45,11 +47,11 @@ class LikelihoodProblem(Problem):
             min_size=limits.min_size,
             min_subjects=limits.min_subjects,
             min_risk=float(limits.min_risk),
-            least_variance=float(objective.sums[:, VARIANCE].min()),
-            most_variance=float(objective.sums[:, VARIANCE].max()),
-            most_excess=float(abs(objective.sums[:, EXCESS]).max()) or 1.0,
+            least_variance=float(own[:, VARIANCE].min()),
+            most_variance=float(own[:, VARIANCE].max()),
+            most_excess=float(abs(own[:, EXCESS]).max()) or 1.0,
         )
-        ceiling = saturated(objective.sums, terms.skew)
+        ceiling = saturated(own, terms.skew)
         return cls(grid, seed, limits.max_variables, space.max_levels, 0.0, ceiling, terms)
 
     def explore(self, work: Workspace, walk: Walk, depth: int, budget: int) -> tuple[int, int]:
@@ -80,14 +82,16 @@ def prove(
     runner: Runner,
     deadline: Deadline,
     subject: str,
+    if_cheap: bool = False,
 ) -> tuple[Found, exact.Certificate]:
     """The best box. If none scores above 0, the incumbent, with a certificate that has no best."""
     problem = LikelihoodProblem.of(objective, seed)
     known = incumbent.box if incumbent.score > 0 else None
-    proof = exact.prove(problem, known, incumbent.score, runner, deadline, subject)
+    proof = exact.prove(problem, known, incumbent.score, runner, deadline, subject, if_cheap)
     if proof.box is None:
         return incumbent, exact.Certificate.of(problem, proof)
     box = proof.box[proof.box[:, AXIS] != EMPTY]
-    found, inside = Found(box, objective.score(box)), objective.space.inside(box)
-    events = int(objective.space.study.events[inside].sum())
-    return found, exact.Certificate.of(problem, proof, found.score, int(inside.sum()), events)
+    found = incumbent._replace(box=box, score=objective.score(box))
+    sums = objective.space.inside(box) @ objective.sums
+    size, events = int(sums[ROWS]), int(sums[EVENTS])
+    return found, exact.Certificate.of(problem, proof, found.score, size, events)

@@ -69,6 +69,7 @@ class Mining:
     min_size: int
     min_lift: float
     complete: bool
+    min_subjects: int = 1
     # Exact search: of each rule in turn, then of the search for one more.
     certificates: list[Certificate] = field(default_factory=list)
     # The paper's objectives.

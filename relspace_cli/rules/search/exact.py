@@ -34,6 +34,7 @@ FEWEST_TASKS, MOST_TASKS = 32, 1024  # in a round; the number grows with the wor
 NODES_PER_TASK = 128
 STEP_ROWS = 60_000_000  # a task's steps x rows, which keeps it near 20 ms
 OPENING_TASKS = 200  # the work tried before the rest is estimated
+CHEAP_TASKS = 1000  # the most work that a cheap proof may be expected to take
 MARGINS = (8.0, 4.0, 2.0, 1.0, 0.4, 0.15, 0.05, 0.02)
 MARGIN_SHARE = 0.03  # of the work left, which may go to passes with a margin
 
@@ -99,11 +100,15 @@ def prove(
     runner: Runner,
     deadline: Deadline,
     subject: str,
+    if_cheap: bool = False,
 ) -> Proof:
-    """Go on from a known box to the end or the deadline. `subject` names it in messages."""
+    """Go on from a known box to the end or the deadline. `subject` names it in messages.
+
+    With `if_cheap`, a proof that would take long is given up, with the bound that it has reached.
+    """
     prover = Prover(problem, runner, deadline.passed)
     with progress(f"Proving {subject}", 1) as report:
-        watch = _Watch(prover, deadline, subject, report)
+        watch = _Watch(prover, deadline, subject, report, if_cheap)
         return runner.evolve(prover.start(box, score), watch.advance)
 
 
@@ -212,6 +217,7 @@ class _Watch:
     deadline: Deadline
     subject: str
     report: Report
+    if_cheap: bool
     seconds: float = 0.0
     steps: int = 0
     announced: float = 0.0  # the steps expected when the user was last told
@@ -219,6 +225,12 @@ class _Watch:
     def advance(self, proof: Proof) -> bool:
         if proof.finished or self.deadline.passed():
             return False
+        cheap = CHEAP_TASKS * self.prover.budget
+        too_long = self.if_cheap and (proof.expected_steps or 0) > cheap
+        if too_long:
+            proof.allowance = math.inf  # narrow the gap for a while, then stop
+            if proof.steps > cheap / 2:
+                return False
         start, before = time.monotonic(), proof.steps
         self.prover.round(proof)
         self.seconds += time.monotonic() - start
@@ -233,7 +245,7 @@ class _Watch:
         left = (proof.expected_steps - proof.steps) * self.seconds / self.steps
         if left > self.deadline.seconds_left():
             proof.allowance = math.inf  # the proof cannot finish, so narrow the gap instead
-        if proof.expected_steps > 2 * self.announced:
+        if proof.expected_steps > 2 * self.announced and not self.if_cheap:
             self.announced = proof.expected_steps
             note(f"The proof of {self.subject} should take roughly {duration_text(left)} more.")
         return True
