@@ -197,10 +197,10 @@ def _beats_chance(planted, learning, mining, seed):
     study = planted.study.take(learning)
     layout = Layout(make_axes(study.variables, SETTINGS), study.subjects)
     shuffler = OutcomeShuffler(study.subjects, study.cohort.codes)
-    trial = chance.Trial(layout, planted.events[learning], shuffler, mining.objective, seed)
+    trial = chance.Shuffling(layout, planted.events[learning], shuffler, mining.objective, seed)
     best = max(rule.z for rule in mining.rules)
     nulls = [-np.inf] * PERMUTATIONS
-    result = chance.Chance(chance.best_z(trial, chance.REAL), nulls, [], True)
+    result = chance.PermutationTest(chance.best_z(trial, chance.REAL), nulls, [], True)
     for number in range(PERMUTATIONS):
         nulls[number] = chance.best_z(trial, number)
         if result.p_search(best) > ALPHA:

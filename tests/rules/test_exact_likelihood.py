@@ -1,10 +1,12 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from relspace_cli.config.rules import RulesConfig
 from relspace_cli.rules.likelihood.exact import LikelihoodProblem, prove
+from relspace_cli.rules.likelihood.kernels.sums import ROWS
 from relspace_cli.rules.likelihood.objective import Likelihood, Limits
 from relspace_cli.rules.likelihood.search import Found
 from relspace_cli.rules.likelihood.space import Space
@@ -85,7 +87,7 @@ def best_score(objective):
                 masks, shapes = language[i]
                 rows = (rows[:, None] & masks).reshape(-1, len(measured))
                 paid = (paid[:, None] + objective.penalty[i, shapes]).ravel()
-                large = rows.sum(axis=1) >= limits.min_size
+                large = rows @ objective.sums[:, ROWS] >= limits.min_size
                 rows, paid = rows[large], paid[large]
             scores = objective.ratios(rows @ objective.sums, measured @ objective.sums) - paid
             if limits.min_subjects > 1:
@@ -144,3 +146,48 @@ def test_bound_is_true_at_every_stop(seed, monkeypatch):
     assert bounds == sorted(bounds, reverse=True)
     assert len(set(bounds)) > 2
     assert bounds[-1] == pytest.approx(best_score(objective) or 0, abs=2e-6)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_proof_against_the_level_expected_equals_brute_force(seed):
+    rng = np.random.default_rng(3000 + seed)
+    study, events = random_study(rng, 200)
+    objective = random_objective(rng, study, events, random_settings(rng, study, min_subjects=1))
+    check_proof(replace(objective, reference=1e14, copies=(rng.random(200) < 0.8) * 1.0))
+
+
+def test_a_long_proof_is_given_up_with_a_true_bound_if_it_must_be_cheap(monkeypatch):
+    monkeypatch.setattr(exact.Prover, "budget", 1)
+    monkeypatch.setattr(exact, "OPENING_TASKS", 5)
+    monkeypatch.setattr(exact, "CHEAP_TASKS", 50)
+    rng = np.random.default_rng(4)
+    study, events = random_study(rng, 300, values=9)
+    objective = random_objective(rng, study, events, RulesConfig(min_size=20, min_lift=1))
+    _, certificate = prove(objective, NOTHING, 0, Runner(), Deadline(None), "a rule", if_cheap=True)
+    assert not certificate.optimal
+    assert certificate.upper_bound > best_score(objective)
+
+
+def test_the_command_proves_the_planted_rule_on_any_number_of_cores(project, study):
+    config = study(rules={"search": "exact", "objective": "likelihood", "max_variables": 3})
+    done = project.run("mine-rules", config, "--jobs", 1)
+    result = project.result("rules.json")
+    (rule,) = result["rules"]
+    assert rule["text"] == "age [years] <= 15 and net=on-bed = False"
+    proof = rule["certificate"]
+    assert proof == result["certificate"]
+    assert proof["optimal"]
+    assert proof["best"] == proof["upper_bound"] == pytest.approx(rule["score"])
+    assert "Proved too: no further rule" in " ".join(done.stdout.split())
+    project.run("mine-rules", config, "--jobs", 3)
+    assert project.result("rules.json") == result
+
+
+def test_the_command_proves_that_noise_holds_no_rule(project, study, table):
+    table["attack"] = np.random.default_rng(1).permutation(table["attack"])
+    rules = {"search": "exact", "objective": "likelihood", "max_variables": 2}
+    project.run("mine-rules", study(table, rules=rules))
+    result = project.result("rules.json")
+    assert (result["rules"], result["complete"]) == ([], True)
+    assert (result["certificate"]["optimal"], result["certificate"]["best"]) == (True, None)
+    assert result["proof"].endswith("pays for its conditions.")

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from relspace_cli.rules.likelihood.kernels.sums import EVENTS, ROWS, likelihood_ratios
+from relspace_cli.rules.likelihood.kernels.sums import EVENTS, ROWS, VARIANCE, likelihood_ratios
 from relspace_cli.rules.likelihood.space import Space
 from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY
 from relspace_cli.stats.working import Residuals
@@ -61,6 +61,8 @@ class Likelihood:
 
     def ratios(self, groups: np.ndarray, compared: np.ndarray) -> np.ndarray:
         """Likelihood ratios from sums, or -inf for a group that is too small or not the higher."""
+        compared = compared.copy()
+        compared[VARIANCE] += self.reference
         ratios = likelihood_ratios(groups, compared, self.residuals.skew)
         sizes = groups[:, ROWS]
         rich = groups[:, EVENTS] >= self.limits.min_risk * sizes

@@ -11,7 +11,7 @@ import numpy as np
 
 from relspace_cli.rules.likelihood.kernels.climbing import climb, extend, survey
 from relspace_cli.rules.likelihood.kernels.inputs import MOST_BINS, Binned, Target, Workspace
-from relspace_cli.rules.likelihood.kernels.sums import SUMS
+from relspace_cli.rules.likelihood.kernels.sums import SUMS, VARIANCE
 from relspace_cli.rules.likelihood.objective import Likelihood
 from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY, HIGH, LOW
 
@@ -42,7 +42,7 @@ def best_box(objective: Likelihood, effort: Effort, start: np.ndarray | None = N
     """`start` is a further box to climb from."""
     space, limits = objective.space, objective.limits
     binned = space.binned
-    bonus = _REQUIRED * np.isin(binned.axes["variable"], limits.required)[:, None]
+    bonus = _bonus(objective)
     target = _target(objective, objective.penalty - bonus)
     work = _workspace(binned, target, space.max_levels)
 
@@ -70,6 +70,28 @@ def best_box(objective: Likelihood, effort: Effort, start: np.ndarray | None = N
     if limits.required or limits.min_risk:  # the kernel's scores then include its steering
         return Found(box, objective.score(box), best_condition)
     return Found(box, float(scores.max()), best_condition)
+
+
+class Climber:
+    """Lets boxes of bins climb from starts of the caller's choosing."""
+
+    def __init__(self, objective: Likelihood) -> None:
+        self._objective, self._binned = objective, objective.space.binned
+        self._target = _target(objective, objective.penalty - _bonus(objective))
+        self._work = _workspace(self._binned, self._target, objective.space.max_levels)
+        self._work.pattern_sums[:, VARIANCE] += objective.reference
+
+    def empty_box(self) -> np.ndarray:
+        return _empty_boxes(self._objective, 1)[0][0]
+
+    def climb(self, box: np.ndarray) -> float:
+        """The score only ranks boxes, since it includes what steers them into the limits."""
+        return climb(self._binned, self._target, self._work, box)
+
+
+def _bonus(objective: Likelihood) -> np.ndarray:
+    variables = objective.space.binned.axes["variable"]
+    return _REQUIRED * np.isin(variables, objective.limits.required)[:, None]
 
 
 def _target(objective: Likelihood, penalty: np.ndarray) -> Target:

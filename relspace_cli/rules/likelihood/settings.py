@@ -16,6 +16,10 @@ FEWEST_REPEATED_SUBJECTS = 5
 
 def first_objective(learning: Study, settings: RulesConfig) -> Likelihood:
     """The objective before any rule: beyond the strata and the covariates."""
+    return Likelihood.of(*limited_space(learning, settings), learning.baseline.residuals)
+
+
+def limited_space(learning: Study, settings: RulesConfig) -> tuple[Space, Limits]:
     if not learning.outcome.varies:
         raise UserError(
             f"the outcome has only one class in the {len(learning):,} learning rows. "
@@ -35,7 +39,7 @@ def first_objective(learning: Study, settings: RulesConfig) -> Likelihood:
         min_risk=_min_risk(learning, settings),
         required=tuple(sorted({space.variables[name] for name in settings.require})),
     )
-    return Likelihood.of(space, limits, learning.baseline.residuals)
+    return space, limits
 
 
 def has_lift(study: Study) -> bool:

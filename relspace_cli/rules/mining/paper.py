@@ -8,7 +8,7 @@ import numpy as np
 
 from relspace_cli.config.rules import RulesConfig
 from relspace_cli.rules.mining.results import MinedRule, Mining
-from relspace_cli.rules.search.chance import Chance, Trial, check_chance, quick_best
+from relspace_cli.rules.search.chance import PermutationTest, Shuffling, check_chance, quick_best
 from relspace_cli.rules.search.covering import ExactSearch, compile_proofs
 from relspace_cli.rules.search.describing import describe
 from relspace_cli.rules.search.exact import Certificate
@@ -67,9 +67,9 @@ def mine_as_the_paper(
     chance = None
     if settings.permutations and not runner.signal:
         shuffler = OutcomeShuffler(learning.subjects, learning.cohort.codes)
-        trial = Trial(layout, events, shuffler, objective, seed)
+        shuffling = Shuffling(layout, events, shuffler, objective, seed)
         until = Deadline(settings.time_limit).passed
-        chance = check_chance(trial, settings.permutations, runner, until, graph)
+        chance = check_chance(shuffling, settings.permutations, runner, until, graph)
         complete &= chance.complete
     return Mining(
         rules=_measured(found, learning, chance),
@@ -101,7 +101,9 @@ def _auto_lift(search: Search) -> float:
     return max(1.0, math.floor(100 * halfway) / 100)
 
 
-def _measured(found: list[Rule], learning: Study, chance: Chance | None) -> list[MinedRule]:
+def _measured(
+    found: list[Rule], learning: Study, chance: PermutationTest | None
+) -> list[MinedRule]:
     if not found:
         return []
     minimized = greedy_cover(np.array([x.rows(learning.variables)[learning.events] for x in found]))

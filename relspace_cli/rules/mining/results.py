@@ -9,7 +9,7 @@ from relspace_cli.rules.likelihood.bounds import BoundRange
 from relspace_cli.rules.likelihood.chance import Null
 from relspace_cli.rules.likelihood.frontier import LiftPoint
 from relspace_cli.rules.risk import RiskModel
-from relspace_cli.rules.search.chance import Chance
+from relspace_cli.rules.search.chance import PermutationTest
 from relspace_cli.rules.search.exact import Certificate
 from relspace_cli.rules.search.frontier import FrontierPoint
 from relspace_cli.rules.search.objective import z_score
@@ -37,7 +37,9 @@ class MinedRule:
     bounds: Sequence[BoundRange] = ()
 
     @classmethod
-    def counted(cls, number: int, rule: Rule, learning: Study) -> "MinedRule":
+    def counted(
+        cls, number: int, rule: Rule, learning: Study, z: float | None = None
+    ) -> "MinedRule":
         """From the rule's printed conditions. `number` counts from 0."""
         inside, outcome = rule.rows(learning.variables), learning.outcome
         size, positives = int(inside.sum()), int(outcome.values[inside].sum())
@@ -45,8 +47,9 @@ class MinedRule:
         if outcome.kind in ("binary", "matched"):
             prevalence = float(learning.events.mean())
             purity, lift = positives / size, positives / size / prevalence
-            z = float(z_score(np.array(positives), np.array(size), prevalence))
-        else:
+            if z is None:
+                z = float(z_score(np.array(positives), np.array(size), prevalence))
+        if z is None:
             residuals = learning.baseline.residuals.take(inside)
             z = float(residuals.excess.sum() / residuals.variance.sum() ** 0.5)
         return cls(
@@ -75,7 +78,7 @@ class Mining:
     # The paper's objectives.
     seeds: int | None = None
     local_optima: int | None = None
-    chance: Chance | None = None
+    chance: PermutationTest | None = None
     frontier: list[FrontierPoint] = field(default_factory=list)
     # The likelihood objective.
     null: Null | None = None

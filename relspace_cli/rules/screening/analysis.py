@@ -14,7 +14,7 @@ from relspace_cli.rules.mining.paper import prepare
 from relspace_cli.rules.sampling import capped
 from relspace_cli.rules.screening.screening import Variable, screen
 from relspace_cli.rules.screening.univariate import MOST_LEVELS
-from relspace_cli.rules.search.chance import SIGNAL_SHUFFLES, SignalPoint, Trial, check_chance
+from relspace_cli.rules.search.chance import SIGNAL_SHUFFLES, Shuffling, SignalPoint, check_chance
 from relspace_cli.rules.split import Split
 from relspace_cli.rules.terms import method_name
 from relspace_cli.runtime.console import warn
@@ -106,8 +106,8 @@ def _signal(
         warn(f"There is no signal intensity graph, because no search can run: {error}")
         return [], 0, None
     shuffler = OutcomeShuffler(rows.sample.subjects, rows.sample.cohorts)
-    trial = Trial(layout, rows.events, shuffler, search.objective, config.seed)
-    chance = check_chance(trial, SIGNAL_SHUFFLES, runner, lambda: False)
+    shuffling = Shuffling(layout, rows.events, shuffler, search.objective, config.seed)
+    chance = check_chance(shuffling, SIGNAL_SHUFFLES, runner, lambda: False)
     if not chance.complete:
         raise Interrupted
     return chance.signal, len(rows), partial(signal_intensity, chance.signal, search.objective)

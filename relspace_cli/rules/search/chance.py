@@ -28,7 +28,7 @@ class SignalPoint:
 
 
 @dataclass(frozen=True)
-class Chance:
+class PermutationTest:
     real_z: float
     null_z: list[float]
     signal: list[SignalPoint]  # the paper's signal intensity graph
@@ -43,7 +43,7 @@ class Chance:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Shuffling:
     """Everything that a permutation needs."""
 
     layout: Layout
@@ -54,19 +54,25 @@ class Trial:
 
 
 def check_chance(
-    trial: Trial, permutations: int, runner: Runner, until: Callable[[], bool], graph: bool = True
-) -> Chance:
+    shuffling: Shuffling,
+    permutations: int,
+    runner: Runner,
+    until: Callable[[], bool],
+    graph: bool = True,
+) -> PermutationTest:
     numbers = range(permutations)
-    null_z = list(runner.stream(best_z, trial, numbers, "Shuffling outcomes", until=until))
+    null_z = list(runner.stream(best_z, shuffling, numbers, "Shuffling outcomes", until=until))
     drawn = [REAL, *numbers[:SIGNAL_SHUFFLES]] if graph else []
-    purities = list(runner.stream(_best_purities, trial, drawn, "Signal intensity", until=until))
+    purities = list(
+        runner.stream(_best_purities, shuffling, drawn, "Signal intensity", until=until)
+    )
     signal = []
     if len(purities) > 1:
         real, *shuffled = purities
         columns = (real, np.median(shuffled, axis=0), np.max(shuffled, axis=0))
-        signal = list(map(SignalPoint, signal_sizes(trial.objective), *columns))
+        signal = list(map(SignalPoint, signal_sizes(shuffling.objective), *columns))
     complete = len(null_z) == permutations and len(purities) == len(drawn)
-    return Chance(best_z(trial, REAL), null_z, signal, complete)
+    return PermutationTest(best_z(shuffling, REAL), null_z, signal, complete)
 
 
 def signal_sizes(objective: Objective) -> list[int]:
@@ -90,24 +96,26 @@ def quick_best(search: Search) -> tuple[int, int]:
     return int(events), int(size)
 
 
-def _search(trial: Trial, number: int) -> Search:
-    events = trial.events
+def _search(shuffling: Shuffling, number: int) -> Search:
+    events = shuffling.events
     if number != REAL:
-        events = trial.shuffler.shuffle(events, generator(trial.seed, "permutation", number))
+        events = shuffling.shuffler.shuffle(
+            events, generator(shuffling.seed, "permutation", number)
+        )
     prevalence = np.clip(events.mean(), 0.5 / len(events), 1 - 0.5 / len(events))
-    objective = replace(trial.objective, name="z", min_lift=1.0, prevalence=float(prevalence))
-    return Search(trial.layout.grid(events), objective, trial.seed)
+    objective = replace(shuffling.objective, name="z", min_lift=1.0, prevalence=float(prevalence))
+    return Search(shuffling.layout.grid(events), objective, shuffling.seed)
 
 
-def best_z(trial: Trial, number: int) -> float:
-    search = _search(trial, number)
+def best_z(shuffling: Shuffling, number: int) -> float:
+    search = _search(shuffling, number)
     return search.objective.value(*quick_best(search))
 
 
-def _best_purities(trial: Trial, number: int) -> np.ndarray:
-    search = _search(trial, number)
+def _best_purities(shuffling: Shuffling, number: int) -> np.ndarray:
+    search = _search(shuffling, number)
     purities = []
-    for min_size in signal_sizes(trial.objective):
+    for min_size in signal_sizes(shuffling.objective):
         objective = replace(search.objective, name="lift", min_size=min_size)
         events, size = quick_best(replace(search, objective=objective))
         purities.append(events / size)

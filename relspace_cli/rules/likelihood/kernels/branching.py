@@ -223,7 +223,7 @@ def _set_weights(terms: Terms, slope: float, weights: np.ndarray) -> tuple[int, 
     return split, units
 
 
-@step
+@large_step
 def _add_level(
     grid: Grid, terms: Terms, work: Workspace, room: Room, nodes: np.ndarray, walk: Walk
 ) -> int:
@@ -241,7 +241,7 @@ def _add_level(
     return add_level(grid, work, weights, terms.required, terms.max_levels, nodes, fewest)
 
 
-@step
+@large_step
 def _split(
     grid: Grid, terms: Terms, work: Workspace, room: Room, nodes: np.ndarray, walk: Walk
 ) -> int:

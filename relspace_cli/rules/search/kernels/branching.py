@@ -34,7 +34,7 @@ from relspace_cli.rules.search.kernels.nodes import (
     bar_of,
 )
 from relspace_cli.rules.search.kernels.scoring import Goal, best_possible, score
-from relspace_cli.runtime.compiling import kernel, step
+from relspace_cli.runtime.compiling import kernel, large_step, step
 
 
 @kernel
@@ -58,7 +58,7 @@ def explore(
     return depth, steps
 
 
-@step
+@large_step
 def _split(
     grid: Grid, goal: Goal, work: Workspace, nodes: np.ndarray, walk: Walk, fewest: float
 ) -> int:
