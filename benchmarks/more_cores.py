@@ -18,10 +18,12 @@ from benchmarks.measure import print_table
 CONFIGS = Path(__file__).parents[1] / "configs"
 COHORT, PANEL = CONFIGS / "demo-cohort.yaml", CONFIGS / "demo-panel.yaml"
 CASES = {
+    "`run`, rules": ("run", COHORT),
+    "`run`, panel": ("run", PANEL),
     "`mine-rules`": ("mine-rules", COHORT),
     "`mine-rules`, one proof at 16 bins": (
         *("mine-rules", COHORT, "--set"),
-        "rules={search: exact, bins: 16, max_rules: 1, permutations: 0}",
+        "rules={search: exact, objective: lift, bins: 16, max_rules: 1, permutations: 0}",
     ),
     "`relational-classify`": ("relational-classify", PANEL),
     "`search-codes`, exhaustive over 6 antigens": (
@@ -33,27 +35,27 @@ CASES = {
 
 def record(arguments: list[str]) -> None:
     """Run a command on one core, and print its CPU time and that of its tasks, stage by stage."""
-    from relspace_cli.cli import app
+    from relspace_cli.cli import main
     from relspace_cli.runtime.tasks import Runner
 
-    stages, running = [], False
+    stages = []
 
-    def dispatch(_self, function, shared, items, _count, _processes):
-        nonlocal running
-        if running:  # a task's own tasks are part of it
-            yield from (function(shared, item) for item in items)
-            return
+    def dispatch(_self, function, shared, items, stop, _processes):
         stages.append(stage := [])
         for item in items:
-            start, running = time.process_time(), True
+            if stop():
+                return
+            start = time.process_time()
             result = function(shared, item)
             stage.append(time.process_time() - start)
-            running = False
             yield result
 
     Runner._dispatch = dispatch
-    app([*arguments, "--jobs", "1"], standalone_mode=False)
-    print(json.dumps([time.process_time(), stages]))
+    sys.argv[1:] = [*arguments, "--jobs", "1"]
+    try:
+        main()
+    finally:
+        print(json.dumps([time.process_time(), stages]))
 
 
 def makespan(stage: list[float], cores: int) -> float:
@@ -66,6 +68,7 @@ def makespan(stage: list[float], cores: int) -> float:
 def project(case: str) -> tuple[str, ...]:
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", __spec__.name, *CASES[case], "--out", folder]
+        subprocess.run(command, capture_output=True, check=True)  # it compiles what it needs
         output = subprocess.run(command, capture_output=True, check=True).stdout
     total, stages = json.loads(output.splitlines()[-1])
     tasks = [seconds for stage in stages for seconds in stage]

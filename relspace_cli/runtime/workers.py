@@ -8,7 +8,6 @@ import itertools
 import queue
 import signal
 import threading
-import time
 from collections.abc import Callable, Generator, Sequence
 from typing import Any, TypeVar
 
@@ -25,8 +24,8 @@ def on_threads(
 ) -> Generator[Result, None, None]:
     """Each thread takes the next item as soon as it is free.
 
-    With a joblib task for each item, handing out would cost ten times as much, and joblib looks
-    for a result only every 10 ms, which idles the cores at the end of each short stage.
+    A joblib task for each item would cost some 50 microseconds more. Results come through a
+    queue, since joblib looks for one only every 10 ms, which idles the cores after a short stage.
     """
     if jobs <= 1:
         yield from map(task, itertools.takewhile(lambda _: not stop(), items))
@@ -34,37 +33,38 @@ def on_threads(
     waiting = enumerate(items)
     taking, ended = threading.Lock(), threading.Event()
     finished: queue.SimpleQueue[tuple[int, Result] | None] = queue.SimpleQueue()
+    errors: list[BaseException] = []
 
     def take() -> tuple[int, Item] | None:
         with taking:
             return None if ended.is_set() or stop() else next(waiting, None)
 
-    def work() -> BaseException | None:
+    def work() -> None:
         try:
             for position, item in iter(take, None):
                 finished.put((position, task(item)))
         except BaseException as error:
-            return error
-        finally:
-            ended.set()
-            finished.put(None)
-        return None
+            errors.append(error)
+        ended.set()
+        finished.put(None)
 
     parallel = joblib.Parallel(jobs, backend="threading", return_as="generator", batch_size=1)
     threads = parallel(joblib.delayed(work)() for _ in range(jobs))
+    threading.Thread(target=list, args=[threads]).start()  # it waits for joblib in our place
+    # Each thread's results end with a None.
+    arriving = itertools.chain(*(iter(finished.get, None) for _ in range(jobs)))
     early: dict[int, Result] = {}
     due = 0
     try:
-        for _ in range(jobs):  # each thread ends with a None
-            for position, result in iter(finished.get, None):
-                early[position] = result
-                while due in early:
-                    yield early.pop(due)
-                    due += 1
-        time.sleep(0.0003)  # joblib notes the last thread's end, and so has nothing to wait for
+        for position, result in arriving:
+            early[position] = result
+            while due in early:
+                yield early.pop(due)
+                due += 1
     finally:
         ended.set()
-        errors = [error for error in threads if error]
+        for _ in arriving:
+            pass
     if errors:
         raise errors[0]
 
