@@ -14,10 +14,12 @@ import statsmodels.api as sm
 from scipy.stats import binomtest, norm
 
 from benchmarks.measure import print_table
-from benchmarks.verdict_studies import RULE, SCENARIOS
+from benchmarks.verdict_studies import RULE, SCENARIOS, SITES
+from relspace_cli.rules.validation.verdicts import validate
 from relspace_cli.runtime.seeds import generator
 from relspace_cli.stats import ALPHA
 from relspace_cli.study.effects import rule_effect
+from relspace_cli.study.split import Part
 
 BATCH = 100
 SLOW_RIVALS, SLOW_SHARE = ("survival", "matched"), 10  # these see one study in ten
@@ -45,15 +47,31 @@ def rival_passes(scenario, table):
     return bool(np.sign(scenario.value) * fit.params[0] / fit.bse[0] >= norm.isf(ALPHA))
 
 
+def verdict(study, value):
+    """With one cohort this is the rule's own test, which spares the others that `validate` adds."""
+    result = {}
+    if len(study.cohorts) > 1:
+        (tested,) = validate({"W1": RULE}, study, np.full(len(study), Part.validation))
+        found, passed = tested.validation.effect, tested.validated
+        readings = [cohort.reading for cohort in tested.cohorts.values()]
+        result = {
+            "differs": tested.heterogeneity.differs,
+            "contradicted": "contradicted" in readings,
+        }
+    else:
+        found = rule_effect(study, RULE)
+        passed = 10**found.log10_p <= ALPHA
+    if not found.untestable:
+        result["covered"] = found.low <= value <= found.high
+    return result | {"passed": passed, "refused": bool(found.untestable)}
+
+
 def trials(name, planted, seed, numbers, with_rival):
-    scenario, results = SCENARIOS[name], []
+    scenario, results = (SCENARIOS | SITES)[name], []
     value = scenario.value if planted else 0.0
     for number in numbers:
         table = scenario.draw(generator(seed, name, planted, number), value)
-        found = rule_effect(scenario.study(table), RULE)
-        result = {"passed": 10**found.log10_p <= ALPHA, "refused": bool(found.untestable)}
-        if not found.untestable:
-            result["covered"] = found.low <= value <= found.high
+        result = verdict(scenario.study(table), value)
         if with_rival and (scenario.kind not in SLOW_RIVALS or number % SLOW_SHARE == 0):
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
@@ -72,17 +90,23 @@ def share(results, key, at_most=None, at_least=None):
     return f"{np.mean(values):.1%}" + (" MISSED" if missed else "")
 
 
-def row(name, options):
-    def run(planted):
-        starts = range(0, options.studies, BATCH)
-        batches = (range(start, min(start + BATCH, options.studies)) for start in starts)
-        task = joblib.delayed(trials)
-        done = joblib.Parallel(options.jobs)(
-            task(name, planted, options.seed, batch, not options.no_rival) for batch in batches
-        )
-        return [result for batch in done for result in batch]
+def run(name, planted, options):
+    starts = range(0, options.studies, BATCH)
+    batches = (range(start, min(start + BATCH, options.studies)) for start in starts)
+    task, with_rival = joblib.delayed(trials), name in SCENARIOS and not options.no_rival
+    done = joblib.Parallel(options.jobs)(
+        task(name, planted, options.seed, batch, with_rival) for batch in batches
+    )
+    return [result for batch in done for result in batch]
 
-    null, planted = run(False), run(True)
+
+def site_row(name, options):
+    results, most = run(name, True, options), 0.05 if "agree" in name else None
+    return name, share(results, "differs", most), share(results, "contradicted", most)
+
+
+def row(name, options):
+    null, planted = run(name, False, options), run(name, True, options)
     return (
         name,
         share(null, "passed", at_most=0.05),
@@ -112,7 +136,10 @@ def main():
     header = ("Design", "False findings", "Rival's", "Coverage, no effect", "Coverage")
     header += ("Power", "Rival's", "Too few to compare")
     print_table(f"Verdicts on {options.studies} synthetic studies each", header, rows)
-    return any("MISSED" in cell for cells in rows for cell in cells)
+    sites = [site_row(name, options) for name in SITES if any(x in name for x in options.only)]
+    if sites:
+        print_table("Sites", ("Design", "Said to differ", "A site contradicts the rule"), sites)
+    return any("MISSED" in cell for cells in rows + sites for cell in cells)
 
 
 if __name__ == "__main__":

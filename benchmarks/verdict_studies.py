@@ -84,8 +84,10 @@ def confounded(rng, value, rows=1500, missing=0.0):
     return {"x": x, "y": y, "age": np.where(rng.random(rows) < missing, np.nan, age)}
 
 
-def sites(rng, value):
-    site = np.arange(3000) % 6
+def sites(rng, value, count=6, idle=0):
+    """In the last `idle` sites the rule has no effect."""
+    site = np.arange(500 * count) % count
+    value = np.where(site < count - idle, value, 0)
     x = events(rng, 0.05 + 0.1 * site)
     return {"x": x, "y": events(rng, (0.02 + 0.04 * site) * np.exp(value * x)), "site": site}
 
@@ -194,7 +196,7 @@ SCENARIOS = {
     "Confounding by age": _of("binary", confounded, 1.6),
     "The same in 200 rows": _of("binary", confounded, 2, rows=200),
     "The same, 30% of ages missing": _of("binary", confounded, 1.6, missing=0.3),
-    "Six sites that agree": _of("binary", sites, 1.3),
+    "Confounding by site": _of("binary", sites, 1.3),
     "Repeated subjects": _of("binary", repeated, 1.4),
     "A rule that varies within subjects": _of("binary", within_subjects, 1.4),
     "5 subjects inside": _of("binary", repeated, 2.2, people=100, inside=5),
@@ -234,4 +236,10 @@ SCENARIOS = {
     "30 matched pairs": _of("matched", matched, 4, sets=30, controls=1),
     "Matched, 3 to 5": _of("matched", matched, 2, sets=30, cases=3, controls=5),
     "Matched, and confounded": _of("matched", matched, 2, sets=150, adjusted=True),
+}
+
+SITES = {
+    "2 sites that agree": _of("binary", sites, 3, count=2),
+    "6 sites that agree": _of("binary", sites, 2.3),
+    "6 sites, 1 with no effect": _of("binary", sites, 2.3, idle=1),
 }

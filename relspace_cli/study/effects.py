@@ -111,6 +111,7 @@ def _model(
 
 
 def _covariate_terms(column: Column) -> Terms:
+    column = replace(column, values=column.quantity, dated=False)
     values, codes, counts = np.unique(column.values, return_inverse=True, return_counts=True)
     if column.kind == "numeric" and len(values) > MOST_VALUES:
         _, group = distinct((np.cumsum(counts) - counts) * GROUPS // len(codes))
