@@ -121,7 +121,7 @@ class RatioModel:
 
     def _variance(self, influence: Influence, independent: float) -> Variance:
         if self.measure == "rate ratio":  # counts may be overdispersed
-            return variance(influence, self.sides.structure, least_dispersion=1.0)
+            return variance(influence, self.sides.structure, counts=True)
         return variance(influence, self.sides.structure, independent)
 
     def _pivot(self, events: np.ndarray) -> TwoRates | TwoRisks:

@@ -110,20 +110,20 @@ def variance(
     influence: Influence,
     structure: Structure,
     independent: float | None = None,
-    least_dispersion: float = 0.0,
+    counts: bool = False,
 ) -> Variance:
     """`independent` is the variance if rows were independent, where the model knows it. Otherwise
-    it is found from the residuals, with a dispersion of at least `least_dispersion`."""
+    it is found from the residuals. For `counts` it is negative binomial, and at least Poisson."""
     if independent is not None and structure.simple and not structure.crossed:
         return Variance(independent, np.inf, independent)
-    sums = _Sums(influence, structure)
-    loading = influence.slope * np.sqrt(influence.variance)
+    sums = _Sums(influence, structure, counts)
+    loading = influence.slope * sums.deviation
     if independent is None:
-        scale, known = max(sums.dispersion, least_dispersion), False
+        scale, known = max(sums.dispersion, 1.0 if counts else 0.0), False
     else:
         scale, known = independent / (loading @ loading), structure.simple
     shares = scale * sums.working_shares(loading)
-    terms = sums.corrected(influence.observed, loading, structure.units)
+    terms = sums.corrected(influence.observed, influence.slope, structure.units)
     sandwich = float(terms @ terms)
     within = float(shares.sum()) if known else max(sandwich, float(shares.sum()))
     if not within > 0:
@@ -156,19 +156,23 @@ class _Between(NamedTuple):
 
 
 class _Sums:
-    def __init__(self, influence: Influence, structure: Structure) -> None:
+    def __init__(self, influence: Influence, structure: Structure, counts: bool) -> None:
         self.influence, self.structure = influence, structure
         residual, rows = influence.residual, len(influence.residual)
-        self.deviation = np.sqrt(influence.variance)
+        modelled = influence.variance
+        if counts:
+            excess = max((residual**2 - modelled).sum(), 0) / (modelled @ modelled)
+            modelled = modelled + excess * modelled**2
+        self.deviation = np.sqrt(modelled)
         free = max(rows - count(influence.strata) - influence.terms.matrix.shape[1], 1)
-        self.dispersion = float(residual @ residual / influence.variance.sum() * rows / free)
+        self.dispersion = float(residual @ residual / modelled.sum() * rows / free)
         # Two rows of one subject, and then of one cluster but different subjects.
         levels = (structure.subjects, structure.units)
         observed, expected = (
             np.diff([x @ x, *(np.square(np.bincount(codes, x)).sum() for codes in levels)])
             for x in (residual, self.deviation)
         )
-        paired = expected > 1e-9 * influence.variance.sum()
+        paired = expected > 1e-9 * modelled.sum()
         correlations = observed / np.where(paired, expected * max(self.dispersion, 1e-300), np.inf)
         self.in_cluster = float(np.clip(correlations[1], 0, 0.99))
         self.in_subject = float(np.clip(correlations[0], self.in_cluster, 0.99))
@@ -183,8 +187,9 @@ class _Sums:
         )
         return np.bincount(units, loading * partners)
 
-    def corrected(self, observed: np.ndarray, loading: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    def corrected(self, observed: np.ndarray, slope: np.ndarray, codes: np.ndarray) -> np.ndarray:
         """Each group's sum, enlarged by as much as fitting the model has shrunk it."""
+        loading = slope * np.sqrt(self.influence.variance)
         return np.bincount(codes, observed) / np.sqrt(1 - self._leverage(loading, codes))
 
     def _leverage(self, loading: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -206,13 +211,14 @@ class _Sums:
         contrast = np.bincount(periods, influence.slope * influence.variance)
         slope = (contrast / mass)[periods]
         loading = slope * self.deviation
-        share = loading @ loading / (influence.slope**2 @ influence.variance)
+        share = slope**2 @ influence.variance / (influence.slope**2 @ influence.variance)
         if share < 1e-9:
             return _Between(0.0, 0.0, np.inf)
         counted = float(scale * self.working_shares(loading).sum())
-        terms = self.corrected(slope * influence.residual, loading, periods)
+        terms = self.corrected(slope * influence.residual, slope, periods)
         # The same again, if all periods vary alike: from how far each lies from the model.
-        gaps = self.corrected(influence.residual, self.deviation, periods) / mass
-        pooled = max(np.average(gaps**2 - self.dispersion / mass, weights=mass), 0)
+        gaps = self.corrected(influence.residual, np.ones(len(slope)), periods) / mass
+        noise = self.dispersion * np.bincount(periods, self.deviation**2) / mass / mass
+        pooled = max(np.average(gaps**2 - noise, weights=mass), 0)
         value = max(float(terms @ terms), counted + pooled * float(contrast @ contrast))
-        return _Between(value, counted, _degrees(contrast**2 * (pooled + self.dispersion / mass)))
+        return _Between(value, counted, _degrees(contrast**2 * (pooled + noise)))

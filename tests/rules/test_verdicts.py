@@ -39,7 +39,9 @@ def test_the_effect_within_sites_comes_first_and_the_crude_one_is_kept(project):
     test = result["rules"][0]["validation"]
     assert (test["method"], test["effect"]["measure"]) == ("prespecified", "risk ratio")
     assert test["effect"]["estimate"] == pytest.approx(1.5)
-    assert test["relative_risk"] == test["crude_effect"]["estimate"] == pytest.approx(303 / 88)
+    assert [test["relative_risk"], test["crude_effect"]["estimate"]] == pytest.approx(
+        [303 / 88] * 2
+    )
     assert "303 of 1,100" in shown
     assert "1.50 (1.28 to 1.75)" in shown
     assert list(findings.id) == ["W1", "set"]
