@@ -106,6 +106,7 @@ def site_row(name, options):
 
 
 def row(name, options):
+    print(name, file=sys.stderr)
     null, planted = run(name, False, options), run(name, True, options)
     return (
         name,

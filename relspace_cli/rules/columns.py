@@ -43,6 +43,10 @@ EFFECT = {
             "and `validate.confounders`."
         ),
     ),
+    "optimism": share(
+        "Under `resampling`, the share that was taken off `effect` (off its logarithm, if it is a "
+        "ratio), because these rows chose the rule."
+    ),
     "effect_rows": count(
         "The rows that `effect` and its test rest on: those with a value for every covariate and "
         "for each of the rule's variables.",
@@ -80,8 +84,9 @@ _P = {
 _ADJUSTED = {
     "p_adjusted": p_value(
         "The one-sided p after Holm's correction for the number of rules, or of conditions. "
-        "In a single cohort it is not corrected.",
-        "p, Holm-corrected",
+        "Under `resampling` it is corrected for the whole search instead. In a single cohort it "
+        "is not corrected.",
+        "p, corrected",
     )
 }
 _UNTESTABLE = {"untestable": text("Why there is no test.", "why there is no test")}

@@ -23,6 +23,7 @@ from relspace_cli.stats.patterns import Terms, distinct
 
 FEWEST_DEGREES = 2
 MANY_CLUSTERS = 10  # fewer give a sandwich so few degrees that they are treated as periods are
+_MODEL_ROWS = 10  # what a model's variance is worth, against that of the rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,6 +122,8 @@ def variance(
     if independent is None:
         scale, known = max(sums.dispersion, 1.0 if counts else 0.0), False
     else:
+        if np.ptp(structure.weights):
+            independent = _as_observed(independent, influence.observed)
         scale, known = independent / (loading @ loading), structure.simple
     shares = scale * sums.working_shares(loading)
     terms = sums.corrected(influence.observed, influence.slope, structure.units)
@@ -140,6 +143,14 @@ def variance(
     degrees = total**2 / spread if spread else np.inf
     skewness = float((terms**3).sum() / total**1.5)
     return Variance(total, degrees, sandwich, skewness, sums.in_subject)
+
+
+def _as_observed(modelled: float, observed: np.ndarray) -> float:
+    """Weights may follow the outcome, which the model does not know. So the rows' own variance
+    takes over from the model's, as more of them bear on it."""
+    squares = observed**2
+    rows = squares.sum() ** 2 / max(squares @ squares, 1e-300)
+    return float(np.average([squares.sum(), modelled], weights=[rows, _MODEL_ROWS]))
 
 
 def _degrees(shares: np.ndarray) -> float:

@@ -99,7 +99,7 @@ def _tested(test: Record, validation: Document) -> str:
     if test["method"] == "resampling":
         p = p_clause(test["p_adjusted"], validation["resampling"]["shuffles"])
         return f"{text}; for the whole search, {p}."
-    return f"{text}, {p_clause(test['p_adjusted'])}."
+    return f"{text}, Holm-corrected {p_clause(test['p_adjusted'])}."
 
 
 def _bounds(rule: Record, validation: Document) -> str:

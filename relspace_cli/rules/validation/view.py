@@ -72,12 +72,15 @@ def _tests(validation: Document) -> Iterator[Block]:
 
 
 def _show(table: Table, validation: Document, columns: str, title: str, **settings: Any) -> Block:
-    """With the effect headed by its own name."""
+    """With the effect and the correction of p headed by their own names."""
+    corrected = "Holm-corrected"
+    if validation["method"] == "resampling":  # rows of replication still have Holm's correction
+        corrected = "corrected" if "part" in columns else "corrected for the search"
     return table.show(
         validation,
         columns,
         title,
-        headings={"effect": validation["outcome"]["measure"]},
+        headings={"effect": validation["outcome"]["measure"], "p_adjusted": f"p, {corrected}"},
         names={"reading": lambda reading: reading.replace("_", " ")},
         **settings,
     )
