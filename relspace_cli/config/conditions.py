@@ -147,4 +147,6 @@ def _end_text(end: float | str | None, unit: str | None = None) -> str:
 
 def _level_text(level: str) -> str:
     """Quoted where it could be taken for the rule's own punctuation."""
+    if re.fullmatch(r"[(\[][^,]+,[^,]+[)\]]", level):  # an interval, held by its brackets
+        return level
     return repr(level) if any(mark in level for mark in (",", "{", "}", " and ")) else level

@@ -11,6 +11,7 @@ from relspace_cli.api.inputs import as_column
 from relspace_cli.config.conditions import Condition
 from relspace_cli.config.loading import checked
 from relspace_cli.errors import UserError
+from relspace_cli.rules.validation.cards import distribution
 
 DAYS = [str(day.date()) for day in pd.date_range("2019-12-25", "2020-03-05")]
 
@@ -143,3 +144,9 @@ def test_a_mined_rule_is_about_dates_from_end_to_end(project):
         assert project.result(name)["rules"][0]["conditions"][0]["min"].startswith("2020-02-1")
     texts = [x.read_text() for x in (project.folder / "results").rglob("*.csv")]
     assert texts and not any("= 20200" in text for text in texts)
+
+
+def test_the_bars_of_dates_hold_equally_many_days(column):
+    dates = column(DAYS)
+    bars = distribution(dates.between(20200101, None), dates)
+    assert len(set(bars.rows[:-1])) == 1 and bars.levels[0].startswith("2019-12-25 to 2019-12-")

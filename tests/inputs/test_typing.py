@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from relspace_cli.api.inputs import as_columns
+from relspace_cli.config.conditions import Condition
 from relspace_cli.errors import UserError
 
 
@@ -209,3 +210,8 @@ def test_the_ordered_types_of_pandas(load, tmp_path, values, levels):
     for column in found:
         assert (column.kind, column.levels) == ("ordered", levels)
         np.testing.assert_array_equal(column.values, [len(levels) - 1, 0, np.nan])
+
+
+def test_an_interval_is_printed_as_it_is():
+    condition = Condition(variable="band", levels=("(5, 15]", "a, b"))
+    assert str(condition) == "band in {(5, 15], 'a, b'}"

@@ -1,6 +1,7 @@
 """The rule card: what each condition contributes (Figure 1 and Table 11 of the paper)."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -118,7 +119,13 @@ def distribution(condition: Condition, column: Column) -> Distribution:
     measured = ~column.missing
     values, met = column.values[measured], column.meets(condition)[measured]
     levels = edges = None
-    if column.kind == "numeric":
+    if column.dated:
+        days = column.quantity[measured]
+        starts = _edges(days)
+        bar, bars = np.searchsorted(starts[1:-1], days, side="right"), len(starts) - 1
+        first = np.ceil(starts).astype("M8[D]")
+        levels = [f"{start} to {after - 1}" for start, after in pairwise(first)]
+    elif column.kind == "numeric":
         edges = _edges(values)
         bar = np.searchsorted(edges[1:-1], values, side="right")
         bars = len(edges) - 1
