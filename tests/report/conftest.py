@@ -21,18 +21,19 @@ RULES = {
         "subject": "person",
         "cohort": "site",
         "where": [{"variable": "person", "levels": [f"private-{i}" for i in range(290)]}],
+        "labels": {"sick": "Fever", "weight": "Weight (kg)"},
     },
-    "split": {"learn_cohort": SITE},
+    "split": {"learn_cohort": SITE, "validation_fraction": 0.5},
     "screen": {"permutations": 19},
-    "rules": {"search": "exact", "max_variables": 2, "max_rules": 2, "permutations": 19},
+    "rules": {"max_variables": 2, "permutations": 19},
     "validate": {
         "confounders": ["weight"],
         "within": [{"variable": "season", "min": 3}],
         "refit": LONG,
         "detailed": 1,
         "resamples": 4,
-        "optimality": 2,
     },
+    "report": {"rows": "visits", "events": "fevers"},
 }
 
 
@@ -43,6 +44,7 @@ def on_screen(output):
 
 def run_all(project, commands):
     shown = [project.run(command, "study.yaml", env=TERMINAL).stdout for command in commands]
+    project.shown = dict(zip(commands, map(on_screen, shown), strict=True))
     project.lines = on_screen("".join(shown))
     project.out = project.folder / "results/study"
     return project
@@ -54,12 +56,12 @@ def cohort(tmp_path_factory):
     table["person"] = "private-" + table.person.astype(str)
     table["site"] = table.site.replace("north", SITE)
     table["kilograms"] = table.weight + 1
-    table["drip"] = (table.sick == 1) & (table.season == 1) & (table.blood < "B")
+    table.loc[(table.season == 1) & (table.index % 3 == 0), "sick"] = 1  # a second rule
     table.loc[0, "weight"] = 987.654  # one person's value
     table.loc[1:3, "sick"] = None
     table.rename(columns={"age": LONG, "net": MARKUP}).to_csv(project.folder / "t.csv", index=False)
     project.configure(**RULES | {"data": RULES["data"] | {"path": str(project.folder / "t.csv")}})
-    return run_all(project, ("screen-variables", "mine-rules", "validate-rules"))
+    return run_all(project, ("run",))
 
 
 @pytest.fixture(scope="session")
@@ -79,7 +81,7 @@ def panel(tmp_path_factory):
         antigens={"cutoff": cutoff, "missing": "drop", "permutations": 99, "resamples": 10},
         relational={"folds": 2, "permutations": 19},
     )
-    return run_all(project, ("select-antigens", "encode", "relational-classify", "search-codes"))
+    return run_all(project, ("run", "encode", "search-codes"))
 
 
 @pytest.fixture(params=["cohort", "panel"])

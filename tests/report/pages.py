@@ -5,6 +5,8 @@ import html
 import re
 from xml.etree import ElementTree
 
+import docx
+
 
 def source(folder):
     return (folder / "report.html").read_text(encoding="utf-8")
@@ -18,6 +20,16 @@ def sections(folder):
     """The words of each section by its id, in order."""
     found = re.findall('<section id="(.*?)">(.*?)</section>', source(folder), re.DOTALL)
     return {name: words(markup) for name, markup in found}
+
+
+def everything(folder):
+    return words(source(folder).partition("<body>")[2].partition("<script>")[0])
+
+
+def word_text(folder):
+    document = docx.Document(folder / "findings.docx")
+    cells = (cell for table in document.tables for row in table.rows for cell in row.cells)
+    return " ".join(" ".join(x.text for x in (*document.paragraphs, *cells)).split())
 
 
 def pictures(folder):

@@ -2,33 +2,71 @@ import re
 
 import pytest
 
+from relspace_cli.render.numbers import ratio_text
 from tests.report.conftest import LONG, MARKUP, SITE
-from tests.report.pages import labels, pictures, sections, source
+from tests.report.pages import everything, labels, pictures, sections, source, word_text
 
 
-def test_rules_lead_with_their_held_out_figures(cohort):
+def validated(cohort):
+    return [rule for rule in cohort.result("validation.json")["rules"] if rule["validated"]]
+
+
+def test_rules_lead_with_their_held_out_figures_in_the_study_s_words(cohort):
     page, validation = sections(cohort.out), cohort.result("validation.json")
-    assert list(page)[:3] == ["verdict", "flow", "cards"]
-    held_out, mined = validation["rules"][1], cohort.result("rules.json")["rules"][1]
-    assert held_out["validated"]
-    assert validation["verdict"] in page["verdict"]
-    assert held_out["text"] in page["verdict"]
-    assert f"{held_out['validation']['purity']:.1%} had the event" in page["verdict"]
-    assert f"risk {held_out['validation']['within_cohort_risk']:.2f}" in page["verdict"]
-    assert f"{mined['purity']:.1%}" in page["rules"]
-    assert f"{mined['purity']:.1%}" not in page["verdict"]
-    unsupported = [x for x in validation["rules"] if x["validated"]]
-    unsupported = [x for x in unsupported if not all(c["supported"] for c in x["conditions"])]
-    assert page["verdict"].count("Not supported") == len(unsupported)
-    assert "may follow from the outcome: drip" in page["verdict"]
+    assert list(page)[:4] == ["verdict", "validation", "flow", "methods"]
+    assert page["verdict"].startswith(validation["verdict"])
+    assert len(validated(cohort)) >= 2
+    for rule in validated(cohort):
+        test = rule["validation"]
+        low, high = (f"{100 * end:.0f}" for end in test["inside"]["ci"])
+        sentence = (
+            f"{test['positives']} of {test['size']} visits had fever, "
+            f"{test['positives'] / test['size']:.0%} ({low} to {high}), against "
+        )
+        assert sentence in page["verdict"]
+        assert ratio_text(test["effect"]["estimate"], test["effect"]["ci"]) in page["verdict"]
+    together = validation["together"]
+    assert f"catch {together['positives']} of {together['all_events']} fevers" in page["verdict"]
+    assert "adjusted for Weight" in page["verdict"]
+    mined = cohort.result("rules.json")["rules"][0]
+    assert f"{mined['positives']} of {mined['size']}" not in page["verdict"]
     assert "Synthetic" not in source(cohort.out)
 
 
-def test_a_panel_leads_with_its_held_out_accuracy(panel):
-    page, result = sections(panel.out), panel.result("classification.json")
-    assert page["verdict"].startswith(f"Verdict Classification {result['verdict']}")
-    assert "protocol" not in page["verdict"]
-    assert result["notes"][0] in page["classification"]
+def test_every_validated_rule_has_its_card_and_the_workings_are_folded(cohort):
+    in_view, _, folded = source(cohort.out).partition('id="appendix"')
+    figures = [f"rule-card-{rule['id']}" for rule in validated(cohort)]
+    for name in (*figures, "rule-overlap", "risk-calibration", "risk-roc"):
+        assert f"{name}.svg" in in_view
+    assert re.findall('data-file="(.*?)"', in_view) == ["findings.csv", "population.csv"]
+    assert folded.count("<section") == len(re.findall(r"<section[^>]*>\s*<details", folded)) > 3
+    assert " open" not in "".join(re.findall("<details.*?>", folded))
+
+
+def test_the_field_s_own_words_and_both_papers(study):
+    page = everything(study.out)
+    headings = re.findall('data-heading="(.*?)"', source(study.out))
+    assert not [x for x in headings if re.search("purity|relative risk|_ci$", x)]
+    assert "Loucoubar" in page
+    assert "Relational space classification for malaria diagnosis" in page
+
+
+def test_a_panel_leads_with_its_antigens_and_its_held_out_accuracy(panel):
+    first = sections(panel.out)["verdict"]
+    assert f"{panel.result('classification.json')['balanced_accuracy']:.0%}"[:2] in first
+    assert "AMA1" in first
+    assert "the smallest possible with 19 shuffles" in first
+    assert "protocol" not in first
+
+
+def test_the_word_file_has_the_findings_and_the_methods(study):
+    text, page = word_text(study.out), sections(study.out)
+    methods = page["methods"].partition("for a manuscript. ")[2].partition(" Loucoubar C,")[0]
+    assert len(methods) > 800
+    assert methods in text
+    assert "Table 1." in text
+    assert SITE in text
+    assert "private-" not in text
 
 
 def test_the_flow_accounts_for_every_row(cohort, panel):
@@ -44,19 +82,17 @@ def test_the_flow_accounts_for_every_row(cohort, panel):
 
 def test_the_methods_say_what_was_run(cohort, panel):
     methods = sections(cohort.out)["methods"]
-    for phrase in (
-        "branch and bound",
-        "was proved to be the best",
-        "19 shuffles of the outcome between subjects within cohorts",
-        "jackknife",
-        "adjusted for weight",
-        "where season >= 3",
-        "4 random halves",
-    ):
+    for phrase in ("likelihood", "19 shuffles", "adjusted for", "where season ≥ 3", "ROC curve"):
         assert phrase in methods
     assert "antigen" not in methods
     methods = sections(panel.out)["methods"]
-    for phrase in ("controls plus 1 SD", "left out (n = 1)", "2 folds", "99 shuffles"):
+    for phrase in (
+        "controls plus 1 SD",
+        "left out (n = 1)",
+        "2 folds",
+        "99 shuffles",
+        "random forest",
+    ):
         assert phrase in methods
     assert "rule" not in methods.replace("Clifford's rule", "")
 
@@ -69,9 +105,8 @@ def test_it_holds_no_individual_and_no_path(study):
     shown = set(re.findall('data-file="(.*?)"', page))
     assert shown
     assert not shown & {"split.csv", "predictions.csv", "codes.csv", "pairs.csv"}
-    by_row = {"heat-map", "projections", "relational-space"}
-    for path in study.out.glob("*.svg"):
-        assert (path.read_bytes() in figures) == (path.stem not in by_row), path.name
+    for name in ("heat-map", "projections", "relational-space"):
+        assert f"{name}.svg" not in page
 
 
 def test_every_png_has_an_svg_whose_labels_are_text(study):

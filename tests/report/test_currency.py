@@ -7,67 +7,85 @@ import sys
 import pytest
 
 from relspace_cli import __version__
+from relspace_cli.commands.experiment import Experiment
+from relspace_cli.rules.validation import headlines
 from tests.evidence.tables import cohort_table
 from tests.report.pages import sections, source
 
-QUICK = ("--set", "rules.search=hypercube", "--set", "rules.permutations=0")
 HERE = ("--out", "results/study")
 
 
+def report_again(project, *sets):
+    """As the end of any command does, but without the analysis."""
+    Experiment.open(project.folder / "study.yaml", project.out, 1, None, sets).write_report()
+    return sections(project.out)
+
+
+def edit(project, name, **changes):
+    (project.out / name).write_text(json.dumps(project.result(name) | changes))
+
+
 def test_other_settings_are_left_out_and_named(copied):
-    copied.run("mine-rules", "study.yaml", *QUICK, *HERE)
+    copied.run("mine-rules", "study.yaml", "--set", "rules.permutations=0", *HERE)
     page = sections(copied.out)
-    assert not page.keys() & {"validation", "cards", "screening"}
+    assert not page.keys() & {"validation", "screening"}
     assert "There is no finding yet" in page["verdict"]
-    reason = "because it was run with other settings (rules.search, rules.permutations)"
+    reason = "because it was run with other settings (rules.permutations)"
     assert page["verdict"].count(reason) == 2
-    assert "No mined rule was tested" in page["methods"]
-    assert not any(word in page["methods"] for word in ("shuffle", "proved", "Holm"))
-    assert not {"signal-intensity.svg", "frontier.svg"} & {x.name for x in copied.out.iterdir()}
+    assert "Holm" not in page["methods"]
+    assert not (copied.out / "findings.docx").exists()
+
+
+def test_new_words_need_no_new_run(copied):
+    page = report_again(copied, "data.labels={sick: Death}", "report={rows: stays, min_cell: 1}")
+    assert "left out" not in page["verdict"]
+    assert "stays died" in page["verdict"]
 
 
 def test_other_data_is_left_out_and_synthetic_data_is_marked(copied):
     table = (copied.folder / "t.csv").read_text()
     (copied.folder / "u.csv").write_text(table.replace("987.654", "60"))
     (copied.folder / "u.truth.json").write_text("{}")
-    moved = ("--set", "data.path=u.csv", "--set", "screen.signal_intensity=false")
-    copied.run("screen-variables", "study.yaml", *moved, *HERE)
-    page = sections(copied.out)
-    assert page["verdict"].count("it comes from other data") == 2
+    page = report_again(copied, "data.path=u.csv")
+    assert page["verdict"].count("it comes from other data") == 3
     assert "nothing has been tested" in page["verdict"]
     assert "Synthetic data." in source(copied.out).partition('id="verdict"')[0]
-    assert page["methods"].count("Synthetic data") == 1
 
 
 def test_a_validation_of_replaced_rules_is_left_out(copied):
-    mined = copied.result("rules.json")
-    mined["rules"][0]["text"] = "what a longer search found"
-    (copied.out / "rules.json").write_text(json.dumps(mined))
-    copied.run("screen-variables", "study.yaml", "--set", "screen.signal_intensity=false", *HERE)
-    page = sections(copied.out)
+    first, *others = copied.result("rules.json")["rules"]
+    edit(copied, "rules.json", rules=[first | {"text": "what a longer search found"}, *others])
+    page = report_again(copied)
     assert "the rules that it tested have since been replaced" in page["verdict"]
     assert "rules" in page
-    assert "cards" not in page
+    assert "validation" not in page
 
 
 def test_results_of_an_earlier_version_stay_and_those_of_a_newer_format_do_not(copied):
-    for name, change in (("rules.json", {"version": "0.0.9"}), ("validation.json", {"format": 2})):
-        (copied.out / name).write_text(json.dumps(copied.result(name) | change))
-    copied.run("screen-variables", "study.yaml", "--set", "screen.signal_intensity=false", *HERE)
-    page = sections(copied.out)
+    edit(copied, "rules.json", version="0.0.9")
+    edit(copied, "validation.json", format=2)
+    page = report_again(copied)
     assert "rules" in page
     assert f"relspace 0.0.9 and {__version__}" in page["methods"]
     assert page["verdict"].count("a newer version of relspace wrote it") == 1
 
 
-def test_damaged_results_are_left_out_and_partial_ones_are_not_read(copied):
+def test_damaged_results_are_left_out_and_neither_partial_ones_nor_csv_files_are_read(copied):
     (copied.out / "rules.json").rename(copied.out / "rules.partial.json")
     (copied.out / "antigens.json").write_text("{")
-    (copied.out / "regression.csv").write_text("id,odds_ratio\nR1,high\n")
-    copied.run("screen-variables", "study.yaml", "--set", "screen.signal_intensity=false", *HERE)
-    page = sections(copied.out)
-    assert page["verdict"].count("its files cannot be read") == 2
-    assert list(page) == ["verdict", "flow", "screening", "columns", "methods"]
+    edit(copied, "validation.json", rules=[{"id": "R1"}])
+    (copied.out / "screening-variables.csv").write_text("name\nnonsense\n")
+    page = report_again(copied)
+    assert page["verdict"].count("its file cannot be read") == 1
+    assert page["verdict"].count("its file has been edited") == 1
+    assert list(page) == ["verdict", "flow", "methods", "screening"]
+    assert "nonsense" not in page["screening"]
+
+
+def test_a_fault_of_ours_in_presenting_a_result_raises(copied, monkeypatch):
+    monkeypatch.setattr(headlines, "basis", lambda validation: validation["misspelt"])
+    with pytest.raises(KeyError, match="misspelt"):
+        report_again(copied)
 
 
 @pytest.fixture

@@ -16,10 +16,10 @@ from relspace_cli.results import wording
 from relspace_cli.results.table import Document, Record, is_small, least_cell
 from relspace_cli.rules.validation.wording import (
     estimate_text,
+    events_noun,
     is_share,
     level_axis,
     level_scale,
-    outcome_text,
     rows_noun,
 )
 
@@ -180,7 +180,7 @@ def survival(name: str, curves: Record, validation: Document) -> Picture:
                 written = f"<{fewest}" if is_small(validation, rows) else f"{rows:,}"
                 numbers.text(times[place], line, written, ha="center", va="center", size=8)
         axes.set(xlim=(-0.08 * end, 1.06 * end), ylim=(0, 102), xticks=times[places])
-        axes.set_ylabel(fitted(f"Not yet: {outcome_text(validation)} (%)", 32))
+        axes.set_ylabel("Alive (%)" if events_noun(validation) == "deaths" else "Event-free (%)")
         axes.set_xlabel(fitted(wording.label(validation, validation["config"]["data"]["time"])))
         axes.xaxis.set_major_formatter("{x:.8g}")
         axes.tick_params(labelbottom=True)

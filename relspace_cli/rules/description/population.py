@@ -11,6 +11,7 @@ from relspace_cli.study.study import Study
 
 MOST_VARIABLES = 100
 MOST_LEVELS = 12  # a variable with more, such as the household, describes nobody at a glance
+MOST_GRADES = 5  # a number with no more values than this is shown by its levels
 FEWEST_VALUES = 10  # below which quartiles would give single people's values away
 
 
@@ -39,7 +40,7 @@ def _lines(column: Column, groups: dict[str, np.ndarray]) -> Iterator[dict[str, 
     measured = {name: column.values[rows & ~column.missing] for name, rows in groups.items()}
     line = {"variable": column.name, "missing": int(column.missing[groups["all"]].sum())}
     values = np.unique(measured["all"])
-    if column.kind == "numeric" and len(values) > 2:
+    if column.kind == "numeric" and len(values) > MOST_GRADES:
         figures = {name: _quartiles(column, x) for name, x in measured.items()}
         yield line | {"level": None, "groups": figures}
     elif len(values) <= MOST_LEVELS:

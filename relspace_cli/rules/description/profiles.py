@@ -76,12 +76,7 @@ def _ranges(column: Column, condition: Condition, scope: np.ndarray, fewest: int
         starts.add(int(np.searchsorted(values, condition.min, "left")))
     if condition.max is not None:
         starts.add(int(np.searchsorted(values, condition.max, "right")))
-    quantiles = np.quantile(values, QUANTILES, method="lower")
-    # Enough rows to show a trend through the noise.
-    least = max(fewest, min(len(values) // 8, 60), len(values) // 120)
-    before, after = np.searchsorted(values, quantiles), np.searchsorted(values, quantiles, "right")
-    common = after - before >= least  # a value that many rows share has a band of its own
-    for start in [*after.tolist(), *before[common].tolist()]:
+    for start, least in _candidates(values, fewest):
         if all(abs(start - other) >= least for other in starts):
             starts.add(start)
     quantity = column.quantity
@@ -89,3 +84,15 @@ def _ranges(column: Column, condition: Condition, scope: np.ndarray, fewest: int
         rows = scope & (column.values >= values[start]) & (column.values <= values[stop - 1])
         middle = float(np.quantile(column.values[rows], 0.5, method="lower"))
         yield {"name": column.text(middle), "position": float(np.median(quantity[rows]))}, rows
+
+
+def _candidates(values: np.ndarray, fewest: int) -> list[tuple[int, int]]:
+    """Places in the sorted values where a band might start, and the rows that it would need."""
+    changes = np.flatnonzero(np.diff(values)) + 1
+    if len(changes) < MOST_LEVELS:  # a score has a band for each value
+        return [(start, fewest) for start in changes.tolist()]
+    least = max(fewest, min(len(values) // 8, 60), len(values) // 120)  # to show through noise
+    quantiles = np.quantile(values, QUANTILES, method="lower")
+    before, after = np.searchsorted(values, quantiles), np.searchsorted(values, quantiles, "right")
+    common = after - before >= least  # a value that many rows share has a band of its own
+    return [(start, least) for start in (*after.tolist(), *before[common].tolist())]

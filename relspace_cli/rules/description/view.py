@@ -93,7 +93,9 @@ def _rows(validation: Document) -> str:
 
 def together(validation: Document) -> Iterator[Block]:
     if performance := validation.get("description", {}).get("performance"):
-        yield performance_text(validation) or f"{_model(validation)}, {_rows(validation)}."
+        yield (
+            performance_text(validation) or f"{_model(validation)} was checked {_rows(validation)}."
+        )
     yield Illustration("rule-overlap")
     if performance:
         yield from map(Illustration, ("risk-calibration", "risk-roc"))

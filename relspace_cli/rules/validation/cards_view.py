@@ -32,7 +32,7 @@ def findings_grid(validation: Document) -> Grid | None:
         rule["text"]: rule_text(validation, rule["conditions"]) for rule in validation["rules"]
     }
     level, number = outcome["level_name"], partial(level_number, validation)
-    unit = f", {x}" if (x := level_unit(validation)) else ""
+    unit = f" {x}" if (x := level_unit(validation)) else ""
     columns = f"id text size positives {level} {level}_outside effect"
     if outcome["kind"] in ("binary", "matched") and outcome["direction"] == "high":
         columns += " sensitivity specificity"
@@ -46,7 +46,7 @@ def findings_grid(validation: Document) -> Grid | None:
         headings={
             "size": rows_noun(validation),
             "positives": events_noun(validation),
-            level: level + unit,
+            level: level + unit if level == "rate" or not unit else f"{level},{unit}",
             f"{level}_outside": f"{level} in the others",
             "effect": outcome["measure"],
         },
@@ -105,12 +105,12 @@ def _tested(test: Record, validation: Document) -> str:
 def _bounds(rule: Record, validation: Document) -> str:
     bounds = validation.get("description", {}).get("bounds", {}).get(rule["id"], [])
     ranges = [
-        f"for {name_and_unit(label(validation, x['variable']))[0]} at {x['bound']}, anything "
-        f"from {x['low']} to {x['high']}"
+        f"{name_and_unit(label(validation, x['variable']))[0]} from {x['low']} to {x['high']}, in "
+        f"place of {x['bound']}"
         for x in bounds
         if x["low"] != x["high"]
     ]
-    return f"Other cuts fit about as well: {'; '.join(ranges)}." if ranges else ""
+    return f"Cuts that fit about as well: {'; '.join(ranges)}." if ranges else ""
 
 
 def _unknown(rule: Record, validation: Document) -> str:
