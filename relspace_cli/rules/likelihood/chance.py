@@ -13,7 +13,7 @@ from relspace_cli.stats import ALPHA
 from relspace_cli.stats.dependence import ResidualShuffler
 
 FEWEST_SHUFFLES = round(1 / ALPHA) - 1  # with fewer, nothing can beat chance
-USUAL_THRESHOLD = 1.5  # about the 95th percentile of the shuffles, for when there are too few
+USUAL_THRESHOLD = 1.0  # about the 95th percentile of the shuffles, for when there are too few
 # A thorough search finds a little more in noise than the quick one that is run on the shuffles.
 # This allows for 50 times as many chances.
 THOROUGH_ALLOWANCE = 8.0

@@ -17,7 +17,7 @@ from relspace_cli.study.rule import Rule
 
 DEFAULT_RULES = 10
 # A study with a true rule gets a second chance to invent one, so each later rule pays this too.
-LATER_RULE = 2.5
+LATER_RULE = 3.0
 ON_ITS_OWN = 3.84  # the likelihood ratio that a later rule and its conditions need without the rest
 
 # Given the objective and a good box, the best box. Its bounds are final.

@@ -18,8 +18,9 @@ _TAIL = np.array([0.5, 1, 2, 3.5, 5, 7.5, 10]) / 100
 QUANTILES = np.r_[_TAIL, np.linspace(0.14, 0.86, MOST_BINS - 1 - 2 * len(_TAIL)), 1 - _TAIL[::-1]]
 
 # Neighbouring cuts select nearly the same rows, so any number of them counts as this many.
-DISTINCT_CUTS = 8
+DISTINCT_CUTS = 4
 DISTINCT_SECOND_BOUNDS = 8
+MARGIN = 3  # on every count, so that noise seldom pays even at its best
 FURTHER_LEVEL = 3  # so that each level must earn its place, even where few sets exist
 
 
@@ -156,10 +157,10 @@ def _patterns(measured: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _conditions(axis: Axis, shape: int) -> int:
+    """How many conditions with this number of bounds or levels the axis counts as offering."""
     if axis.nominal:
-        return max(axis.positions, math.comb(axis.positions, shape)) * FURTHER_LEVEL ** max(
-            shape - 1, 0
-        )
+        sets = max(axis.positions, math.comb(axis.positions, shape))
+        return MARGIN * sets * FURTHER_LEVEL ** max(shape - 1, 0)
     cuts = axis.positions - 1
-    one_sided = 2 * min(cuts, DISTINCT_CUTS)
+    one_sided = MARGIN * 2 * min(cuts, DISTINCT_CUTS)
     return one_sided if shape < 2 else one_sided * min(cuts, DISTINCT_SECOND_BOUNDS)
