@@ -1,40 +1,35 @@
-"""Measure relspace's error rates on synthetic studies. docs/calibration.md gives the method.
+"""How often the default rules are the true ones, beside R's ctree. See docs/accuracy.md.
 
-Exits with 1 if a promise is broken by more than sampling error allows.
+Exits with 1 if an error rate misses its target by more than sampling error allows.
 """
 
 import argparse
-import json
 import subprocess
 import sys
 import tempfile
+from itertools import chain
 from pathlib import Path
 
 import joblib
-import numpy as np
-import pandas as pd
 from scipy.stats import binomtest
 
-from benchmarks import calibration_trials as trials
+from benchmarks import rule_trials as trials
 from benchmarks.measure import print_table
-from relspace_cli.rules.search.settings import AUTO_SIZE_SHARE
 
-SUBDISC = Path(__file__).parent / "peers" / "subdisc_batch.py"
-SUBDISC_BATCH = 25  # cohorts for each start of Java
-PROMISED_RECOVERY = ("Independent rows", "Repeated measures")
-TABLES = ("null", "effect", "intervals", "recovery")
+CTREE = Path(__file__).parent / "peers" / "ctree.R"
+CTREE_BATCH = 25  # studies for each start of R
+TABLES = ("recovery", "null", "paper")
 
 
 class Calibration:
     def __init__(self, options):
         self.options = options
-        self.memory = joblib.Memory(options.cache, verbose=0)
-        self.broken = 0
+        self.designs = [x for x in trials.DESIGNS if not options.only or options.only in x]
+        self.missed = 0
 
-    def run(self, trial, row, tasks, *more):
-        task, seed = self.memory.cache(trial), self.options.seed
+    def run(self, trial, name, tasks, *more):
         parallel = joblib.Parallel(self.options.jobs)
-        return parallel(joblib.delayed(task)(row, seed, number, *more) for number in tasks)
+        return parallel(joblib.delayed(trial)(name, self.options.seed, x, *more) for x in tasks)
 
     def share(self, results, key, at_most=None, at_least=None):
         """A share with its count, marked if a one-sided test at 1% says it misses its target."""
@@ -44,110 +39,83 @@ class Calibration:
         count, total = sum(values), len(values)
         target, side = (at_most, "greater") if at_most else (at_least, "less")
         missed = bool(target and binomtest(count, total, target, side).pvalue < 0.01)
-        self.broken += missed
-        return f"{count / total:.1%} ({count}/{total})" + " MISSED" * missed
-
-    def null(self):
-        def cells(row):
-            results = self.run(trials.null_trial, row, range(self.options.cohorts))
-            ours = (self.share(results, key, at_most=0.05) for key in ("validated", "p_search"))
-            return row, *ours, self.share(results, "paper")
-
-        header = ("Design", "Any rule validated", "Any p_search <= 0.05", "The paper's protocol")
-        print_table("No true effect", header, map(cells, trials.DESIGNS))
-
-    def effect(self):
-        results = {
-            row: self.run(trials.effect_trial, row, range(self.options.cohorts))
-            for row in trials.DESIGNS
-        }
-        print_table(
-            "One true rule among noise variables",
-            ("Design", "Any rule validated", "Noise in a rule", "Noise called supported"),
-            (
-                (
-                    row,
-                    self.share(found, "validated"),
-                    self.share(found, "noise_offered"),
-                    self.share(found, "noise_supported", at_most=0.05),
-                )
-                for row, found in results.items()
-            ),
-        )
-        self.coverage("the first mined rule", trials.RATIOS, results)
-
-    def intervals(self):
-        numbers = range(5 * self.options.cohorts)  # no search is needed, so these are cheap
-        results = {row: self.run(trials.interval_trial, row, numbers) for row in trials.DESIGNS}
-        self.coverage("the planted rule", trials.RATIOS, results)
-        self.coverage("models and rivals", ("main effect", "interaction", "lift_ratio"), results)
-
-    def coverage(self, title, keys, results):
-        print_table(
-            f"95% intervals that cover the truth: {title}",
-            ("Design", *keys),
-            (
-                (row, *(self.share(found, key, at_least=0.93) for key in keys))
-                for row, found in results.items()
-            ),
-        )
+        self.missed += missed
+        return f"{count / total:.0%} ({count}/{total})" + " MISSED" * missed
 
     def recovery(self):
-        def cells(row):
-            results = self.run(trials.recovery_trial, row, range(self.options.cohorts))
-            numbers = range(self.options.subdisc_cohorts if self.options.peers else 0)
-            batches = [numbers[start : start + SUBDISC_BATCH] for start in numbers[::SUBDISC_BATCH]]
-            peer = self.run(subdisc_trials, row, batches, self.options.peers)
+        numbers, everything = range(self.options.studies), []
+
+        def cells(name, ours, peer):
             return (
-                row,
-                self.share(results, "recovered"),
-                self.share(results, "validated", at_least=0.9 * (row in PROMISED_RECOVERY)),
-                self.share([result for batch in peer for result in batch], "recovered"),
-                self.share(results, "cart"),
+                name,
+                self.share(ours, "exact"),
+                self.share(peer, "exact"),
+                self.share(ours, "noise", at_most=0.05),
+                self.share(ours, "covered", at_least=0.93),
+                self.share(ours, "risk_covered", at_least=0.93),
             )
 
-        header = ("Planted", "Recovered", "and validated", "SubDisc recovered", "CART recovered")
-        print_table("Recovery at the paper's size", header, map(cells, trials.PLANTINGS))
+        def rows():
+            for name in self.designs:
+                batches = [numbers[start : start + CTREE_BATCH] for start in numbers[::CTREE_BATCH]]
+                peer = self.run(ctree_trials, name, batches * bool(self.options.r), self.options.r)
+                everything.append((self.run(trials.effect_trial, name, numbers), [*chain(*peer)]))
+                yield cells(name, *everything[-1])
+            for name, part in (("The first five", everything[:5]), ("All", everything)):
+                yield cells(name, *([*chain(*each)] for each in zip(*part, strict=True)))
+
+        header = ("Design", "True variables, validated", "ctree", "Noise validated")
+        print_table("Planted rules", (*header, "Effect covered", "Level covered"), rows())
+
+    def null(self):
+        numbers = range(2 * self.options.studies)
+
+        def cells(name):
+            results = self.run(trials.null_trial, name, numbers)
+            return name, *(self.share(results, x, at_most=0.05) for x in ("resampling", "held_out"))
+
+        header = ("Design", "A rule validated by resampling", "On a held-out half")
+        print_table("No true effect", header, map(cells, self.designs))
+
+    def paper(self):
+        def cells(name):
+            results = self.run(trials.paper_trial, name, range(self.options.studies))
+            return (
+                name,
+                self.share(results, "validated", at_most=0.05),
+                self.share(results, "paper"),
+            )
+
+        header = ("Design", "A rule validated", "By the paper's protocol")
+        print_table("No true effect, under objective z", header, map(cells, trials.PAPER_DESIGNS))
 
 
-def subdisc_trials(row, seed, numbers, python):
-    """SubDisc on the same learning rows, with missing values filled, since it mishandles them."""
+def ctree_trials(name, seed, numbers, rscript):
+    """Whether the path to ctree's node of highest z has the variables of a planted rule."""
     with tempfile.TemporaryDirectory() as folder:
-        planted = {}
-        for number in numbers:
-            _, learning, boxes = trials.recovery_study(row, seed, number)
-            table = {name: _filled(column) for name, column in learning.variables.items()}
-            path = Path(folder) / f"{number}.csv"
-            pd.DataFrame(table | {"event": learning.events * 1}).to_csv(path, index=False)
-            planted[path] = boxes
-        command = [python, SUBDISC, str(AUTO_SIZE_SHARE), *planted]
-        lines = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.splitlines()
-    return [
-        {"recovered": trials.recovers(np.isin(np.arange(len(boxes[0])), json.loads(line)), boxes)}
-        for line, boxes in zip(lines, planted.values(), strict=True)
-    ]
-
-
-def _filled(column):
-    if column.kind == "numeric":
-        return np.nan_to_num(column.values, nan=np.nanmedian(column.values))
-    return np.array([*column.levels, "unknown"])[column.codes]
+        paths = [Path(folder) / f"{number}.csv" for number in numbers]
+        for number, path in zip(numbers, paths, strict=True):
+            trials.planted_table(name, seed, number)[0].to_csv(path, index=False)
+        done = subprocess.run(
+            [rscript, CTREE, *paths], check=True, stdout=subprocess.PIPE, text=True
+        )
+    true = trials.true_variables(trials.DESIGNS[name])
+    return [{"exact": set(line.split()) in true} for line in done.stdout.splitlines()]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
-    parser.add_argument("--cohorts", type=int, default=200, help="simulated for each row")
-    parser.add_argument("--peers", metavar="PYTHON", help="an interpreter that has pysubdisc")
-    parser.add_argument("--subdisc-cohorts", type=int, default=200, help="the first of each row")
-    parser.add_argument("--seed", type=int, default=2011)
+    parser.add_argument("--studies", type=int, default=100, help="a design; twice as many of noise")
+    parser.add_argument("--only", help="the designs whose names hold this text")
+    parser.add_argument("--r", metavar="RSCRIPT", help="an Rscript that has partykit")
+    parser.add_argument("--seed", type=int, default=2027)
     parser.add_argument("--jobs", type=int, default=joblib.cpu_count())
-    parser.add_argument("--cache", metavar="DIR", help="keep each cohort's result, to resume")
     calibration = Calibration(parser.parse_args())
     for table in calibration.options.tables:
         getattr(calibration, table)()
-    return bool(calibration.broken)
+    sys.exit(bool(calibration.missed))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

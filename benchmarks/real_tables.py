@@ -20,7 +20,7 @@ def _immunisation():
     return table, {"subject": "comm"}
 
 
-def _nhefs():
+def nhefs():
     kept = (
         "qsmk sex age race education income marital sbp dbp ht wt71 smokeintensity smokeyrs asthma "
         "bronch tb hf hbp diabetes cholesterol alcoholfreq active exercise"
@@ -41,15 +41,19 @@ def _shared(path, outcome, drop, **keys):
 
 
 def real_tables(folder):
-    """Name to a function that gives the table and its `data` keys. No default was tuned on these."""
+    """Functions that give each table and its `data` keys. No default was tuned on these."""
     return {
-        "smac": lambda: _shared(folder / "smac.csv", "died", ["TRANSFUSED", "file_no"], cohort="site"),
-        "malkenya": lambda: _shared(folder / "malkenya.csv", "RDT", [], subject="Cluster", cohort="Survey"),
+        "smac": lambda: _shared(
+            folder / "smac.csv", "died", ["TRANSFUSED", "file_no"], cohort="site"
+        ),
+        "malkenya": lambda: _shared(
+            folder / "malkenya.csv", "RDT", [], subject="Cluster", cohort="Survey"
+        ),
         "monica": lambda: _table("DAAG", "monica", "outcome == 'dead'", "hosp"),
         "flchain": lambda: _table("survival", "flchain", "death == 1", "futime chapter"),
         "nwtco": lambda: _table("survival", "nwtco", "rel == 1", "seqno edrel in.subcohort"),
         "guImmun": _immunisation,
-        "nhefs": _nhefs,
+        "nhefs": nhefs,
         "pima": _pima,
     }
 
@@ -57,7 +61,13 @@ def real_tables(folder):
 def with_noise(table, rng, subject=None):
     """Ten columns of noise, of several kinds. Half are fixed for each subject, if there are any."""
     units = pd.factorize(table[subject])[0] if subject else np.arange(len(table))
-    shapes = (np.round, np.exp, np.sign, lambda x: x, lambda x: np.array(list("pqr"))[(x * 9).astype(int) % 3])
+    shapes = (
+        np.round,
+        np.exp,
+        np.sign,
+        lambda x: x,
+        lambda x: np.array(list("pqr"))[(x * 9).astype(int) % 3],
+    )
     noise = {}
     for i in range(10):
         values = rng.normal(size=len(table)).round(2)

@@ -20,7 +20,9 @@ from tests.rules.test_exact import random_settings
 
 
 def quick(**settings):
-    return RulesConfig(**{"objective": "z", "permutations": 0, "min_lift": 1, "min_size": 20} | settings)
+    return RulesConfig(
+        **{"objective": "z", "permutations": 0, "min_lift": 1, "min_size": 20} | settings
+    )
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -1,0 +1,116 @@
+"""The default analysis, as users run it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from pytest import approx
+
+from benchmarks.planted import Design, draw
+
+RULE = ("a >= 60 and b <= 50",)
+QUICK = {"rules": {"permutations": 39}, "validate": {"detailed": 0, "resamples": 20}}
+
+
+@pytest.fixture
+def analysed(project):
+    def run(table, keys, *options, **sections):
+        table.to_csv(project.folder / "table.csv", index=False)
+        merged = {key: QUICK.get(key, {}) | sections.get(key, {}) for key in QUICK | sections}
+        config = project.configure(data={"path": "table.csv", "outcome": "y", **keys}, **merged)
+        commands = (
+            ["validate-rules"]
+            if "rules" in merged["validate"]
+            else ["mine-rules", "validate-rules"]
+        )
+        return [project.run(command, config, *options).stdout for command in commands]
+
+    return run
+
+
+def test_a_small_study_is_validated_internally_and_corrected(project, analysed):
+    table, keys = draw(Design(500, RULE, 6, noise=10), np.random.default_rng(0))
+    assert "internally" in analysed(table, keys)[1]
+    assert set(pd.read_csv(project.folder / "results/study/split.csv").part) == {"learning"}
+    mined, (rule,) = project.result("rules.json"), project.result("validation.json")["rules"]
+    test = rule["validation"]
+    assert (rule["validated"], test["method"]) == (True, "resampling")
+    assert [(x["variable"], x["supported"]) for x in rule["conditions"]] == [
+        ("a", True),
+        ("b", True),
+    ]
+    assert test["p_adjusted"] == approx(mined["rules"][0]["p_search"]) == 1 / 40
+    assert 0 < test["optimism"] < 0.3
+    assert np.log(test["effect"]["estimate"]) == approx(
+        (1 - test["optimism"]) * np.log(test["relative_risk"])
+    )
+    assert test["inside"]["level"] < test["positives"] / test["size"]
+
+
+def test_a_large_study_holds_half_out(project, analysed):
+    analysed(*draw(Design(9000, RULE, 2, 0.25, noise=3), np.random.default_rng(0)))
+    parts = project.result("rules.json")["parts"]
+    test = project.result("validation.json")["rules"][0]["validation"]
+    assert (parts["validation"]["rows"], test["method"], test["optimism"]) == (
+        4500,
+        "held_out",
+        None,
+    )
+
+
+def test_noise_gives_no_rule(project, analysed):
+    printed = analysed(*draw(Design(1000, RULE, 1), np.random.default_rng(0)))
+    assert printed[0].startswith("No rule was found")
+    assert project.result("rules.json")["rules"] == project.result("validation.json")["rules"] == []
+
+
+def test_a_rule_written_after_a_look_at_the_data_must_beat_the_whole_search(project, analysed):
+    table, keys = draw(Design(1000, RULE, 1, noise=20), np.random.default_rng(0))
+    numeric = [name for name in table.select_dtypes("number") if name != "y"]
+    cuts = [
+        (name, float(table[name].quantile(q))) for name in numeric for q in np.arange(1, 10) / 10
+    ]
+    name, cut = max(
+        cuts, key=lambda x: (table[x[0]] >= x[1]).corr(table.y) if table[x[0]].min() < x[1] else 0
+    )
+    written = {"rules": [{"conditions": [{"variable": name, "min": cut}]}]}
+    verdicts = []
+    for prespecified in (True, False):
+        analysed(table, keys, validate=written | {"prespecified": prespecified})
+        verdicts.append(project.result("validation.json")["rules"][0]["validated"])
+    assert verdicts == [True, False]
+
+
+def test_a_confounder_that_the_search_did_not_know_undoes_the_verdict(project, analysed):
+    rng = np.random.default_rng(0)
+    age = rng.uniform(0, 80, 1500).round()
+    table = pd.DataFrame({"age": age, "grey": age + rng.normal(0, 10, 1500) > 50})
+    table["y"] = (rng.logistic(size=1500) < age / 25 - 3) * 1
+    analysed(table, {"subject": None, "exclude": "age"}, validate={"confounders": "age"})
+    (rule,) = project.result("validation.json")["rules"]
+    assert (rule["text"].split()[0], rule["validated"]) == ("grey", False)
+
+
+def test_results_are_the_same_on_any_number_of_cores(project, analysed):
+    table, keys = draw(
+        Design(1500, RULE, 4, visits=5, frailty=0.5, noise=5), np.random.default_rng(0)
+    )
+    results = []
+    for jobs in (1, 2):
+        analysed(table, keys, "--jobs", jobs)
+        results.append([project.result(name) for name in ("rules.json", "validation.json")])
+    assert results[0] == results[1]
+
+
+def test_predict_gives_the_risk_of_a_logistic_model_of_rules_and_sites(project, analysed):
+    design = Design(4000, ("a >= 70", "c >= 75 and exposed == 'yes'"), 4, (0.05, 0.2), noise=2)
+    table, keys = draw(design, np.random.default_rng(0))
+    analysed(table, keys)
+    project.run("predict", "study.yaml", "table.csv")
+    answers = pd.read_csv(project.folder / "results/study/predictions-table.csv")
+    ids = [rule["id"] for rule in project.result("rules.json")["rules"]]
+    terms = sm.add_constant(np.column_stack([answers[ids].astype(float), table["site"]]))
+    assert len(ids) >= 2
+    assert answers["risk"].to_numpy() == approx(
+        sm.Logit(table["y"], terms).fit(disp=0).predict(), abs=0.005
+    )
