@@ -1,8 +1,10 @@
-"""False findings on noise panels, and planted effects found.
+"""False findings, coverage of the intervals and power, on synthetic panels of awkward designs.
 
-    python -m benchmarks.panel_calibration [--designs NAME...] [--methods NAME...]
+    python -m benchmarks.panel_calibration [--designs NAME...] [--parts antigens classifier]
 
-Panels go through the pipeline of `relational-classify` and the test of `select-antigens`.
+Panels go through the tests of `select-antigens` and the pipeline of `relational-classify`. False
+findings should be at most 5%, and coverage at least 93%. A figure that misses by more than its
+sampling error is marked with !, and the run then fails.
 """
 
 import argparse
@@ -11,105 +13,142 @@ import os
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import numpy as np
+from scipy import stats
 
 from benchmarks.measure import print_table
-from relspace_cli.config.panel import RelationalConfig
+from benchmarks.panel_designs import ANTIGENS, PLANTED, SCENARIOS, make_panel
+from relspace_cli.config.panel import RelationalConfig, SmallestConfig
 from relspace_cli.panels.calls import CutoffRule
-from relspace_cli.panels.classification.evaluation import Score, against_chance, hold_out
-from relspace_cli.panels.panel import Panel
-from relspace_cli.panels.pipeline import Recipe, fit
+from relspace_cli.panels.classification.evaluation import Splits, hold_out
+from relspace_cli.panels.classification.missingness import without_telling_gaps
+from relspace_cli.panels.classification.performance import Score, balanced_accuracy, held_out_units
+from relspace_cli.panels.classification.permutation import against_chance
+from relspace_cli.panels.pipeline import Learning, Recipe
 from relspace_cli.panels.resampling import Design
-from relspace_cli.panels.selection.antigens import screen
-from relspace_cli.panels.selection.evidence import antigen_p_values
+from relspace_cli.panels.selection.effects import antigen_effects
+from relspace_cli.panels.selection.rank_test import rank_test
+from relspace_cli.panels.selection.scales import natural_logs
+from relspace_cli.panels.smallest.choosing import smallest_panel
 from relspace_cli.runtime.tasks import Runner
-from relspace_cli.simulate.panel import simulate_panel
+from relspace_cli.stats import ALPHA
 
-DESIGNS = {
-    "plain": {"planted": False},
-    "repeated": {"planted": False, "subjects": 80, "samples": 5},
-    "cohorts": {"planted": False, "cohorts": 3},
-    "uneven": {"planted": False, "samples": 10},  # thinned below
-    "planted": {"planted": True},
-}
-SHUFFLES = {"repeated": 19, "uneven": 19}  # of the classifier; the other designs get 99
-PANELS = {"planted": 20}  # the other designs get 200
-METHODS = ("sorted-pairs", "all-pairs")
-ANTIGEN_SHUFFLES = 199
-HEADER = [
-    "Design",
-    "Panels",
-    "Classifier p ≤ 0.05",
-    "Held-out balanced accuracy ± SE",
-    "Shuffled",
-    "Paper's protocol",
-    "A false antigen",
-    "A planted antigen",
-]
+LEAST_COVERAGE = 0.93
+SHUFFLES = 39
+FOLDS = 5
+NEW_PEOPLE = 20  # times as many as the panel has, to find a classifier's true accuracy
+Task = tuple[str, bool, str]  # the design, whether it has an effect, and the classifier
+Figures = dict[str, float]
 
 
-def trial(shared: tuple[str, str], seed: int) -> list[float]:
-    name, method = shared
-    shuffles = SHUFFLES.get(name, 99)
-    made = simulate_panel(seed=seed, **DESIGNS[name])
-    keep = np.ones(len(made.groups), bool)
-    if name == "uneven":  # 15 subjects of one group keep all their rows, and the other groups one
-        first = np.diff(made.subjects, prepend=-1) > 0
-        keep = np.where(made.groups == 0, made.subjects < 15, first)
-    columns = (made.readings, made.groups, made.subjects, made.cohorts)
-    panel = Panel.arrange(made.antigens, ("A", "B", "C"), *(column[keep] for column in columns))
-    design, runner = Design(panel), Runner()
+def antigens(task: Task, seed: int) -> Figures:
+    scenario, effect = SCENARIOS[task[0]], task[1]
+    panel = make_panel(scenario, seed, effect)
+    design, cases = Design(panel), panel.groups == 1
+    found = rank_test(design, SHUFFLES, seed, Runner()).p_adjusted <= ALPHA
+    plain = [
+        stats.mannwhitneyu(x[cases & ~np.isnan(x)], x[~cases], method="asymptotic").pvalue
+        for x in panel.readings.T
+    ]
+    rival = np.array(plain) <= ALPHA / ANTIGENS
+    if not effect:
+        return {"A false antigen": found.any(), "Plain Wilcoxon: false": rival.any()}
+    figures = {"Planted found": found[:PLANTED].mean(), "Wilcoxon: found": rival[:PLANTED].mean()}
+    effects = antigen_effects(design, natural_logs(panel.readings, "linear"), [ALPHA])[0]
+    shifts = np.where(np.arange(ANTIGENS) < PLANTED, scenario.effect, 0)
+    areas = stats.norm.cdf(shifts / np.sqrt(2))
+    # With calls, or age in the readings, only the AUCs of the other antigens are known.
+    known = shifts == 0 if scenario.calls or scenario.age else shifts > 0
+    figures["AUC covered"] = _covered(effects.auc[1:, 1], areas)[known].mean()
+    if not scenario.calls:
+        figures["Fold covered"] = _covered(effects.fold_change[1:, 1], np.exp(shifts)).mean()
+    return figures
+
+
+def classifier(task: Task, seed: int) -> Figures:
+    scenario, effect, method = SCENARIOS[task[0]], task[1], task[2]
+    panel, runner = without_telling_gaps(make_panel(scenario, seed, effect), seed)[0], Runner()
     # Stopping at this match decides p <= 0.05 exactly as all the shuffles would.
     settings = RelationalConfig(
-        method=method, permutations=shuffles, stop_after=(shuffles + 1) // 20
+        method=method, folds=FOLDS, repeats=1, permutations=SHUFFLES, stop_after=2
     )
-    recipe = Recipe(CutoffRule.of(panel.readings), "otsu", (), settings, seed)
-
+    design, recipe = (
+        Design(panel),
+        Recipe(CutoffRule.of(panel.readings), "otsu", (), settings, seed),
+    )
     held_out = hold_out(design, recipe, runner)
-    chance = against_chance(design, recipe, held_out, runner)
-    protocol = Score(
-        fit(panel, panel.rows, panel.groups, recipe, runner).classifier.left_out(runner)
-    )
-    calling = screen(panel, panel.rows, panel.groups, recipe.rule, "otsu").calling
-    calls = calling.calls(panel.readings)
-    found = antigen_p_values(design, calls, ANTIGEN_SHUFFLES, seed, runner)[1] <= 0.05
-    planted = np.isin(made.antigens, list(made.truth["added_log_odds"]))
-    return [
-        chance.p_value <= 0.05,
-        held_out.score.balanced,
-        np.mean(chance.null[: settings.stop_after]),  # later ones depend on the stopping rule
-        protocol.accuracy,
-        found[~planted].any(),
-        found[planted].any(),
+    beats = against_chance(design, recipe, held_out, runner).p_value <= ALPHA
+    smallest = smallest_panel(Splits(design, recipe, held_out.folds, runner), SmallestConfig())
+    whole = balanced_accuracy(panel.groups, held_out.predicted, held_out_units(design))
+    new = without_telling_gaps(make_panel(scenario, seed, effect, NEW_PEOPLE), seed)[0]
+    learned = Learning(design, panel.rows, panel.groups, recipe, runner).fit(method)
+    truths = [
+        Score.of(new.groups, model.predict(new, new.rows), 2).balanced
+        for model in (learned, smallest.model)
     ]
+    small = smallest.nested.balanced_accuracy
+    return {
+        "Effect found" if effect else "A false finding": beats,
+        "Accuracy covered": _covered(whole.interval, truths[0]),
+        "Optimism": whole.value - truths[0],
+        "Smallest covered": _covered(small.interval, truths[1]),
+        "Its optimism": small.value - truths[1],
+    }
 
 
-def summary(name: str, results: list[list[float]]) -> list[object]:
-    beats, balanced, null, protocol, false, true = np.array(results).T
-    return [
-        name,
-        len(results),
-        f"{beats.mean():.1%}",
-        f"{balanced.mean():.1%} ± {balanced.std(ddof=1) / len(results) ** 0.5:.1%}",
-        f"{null.mean():.1%}",
-        f"{protocol.mean():.1%}",
-        f"{false.mean():.1%}",
-        f"{true.mean():.1%}" if DESIGNS[name]["planted"] else "",
-    ]
+def _covered(ends, truth):
+    return (ends[0] <= truth) & (truth <= ends[1])
+
+
+def cell(heading: str, values: list[float]) -> str:
+    if not values:
+        return ""
+    misses = False
+    if heading.startswith("A false"):
+        misses = stats.binom.sf(sum(values) - 1, len(values), ALPHA) < 0.01
+    elif heading.endswith("covered"):
+        misses = stats.binom.cdf(round(sum(values)), len(values), LEAST_COVERAGE) < 0.01
+    return f"{np.mean(values):.1%}{' !' if misses else ''}"
+
+
+# Each part's trial, its numbers of panels without and with an effect, and its columns.
+PARTS = {
+    "antigens": (
+        antigens,
+        (400, 100),
+        "A false antigen|Planted found|Fold covered|AUC covered|Plain Wilcoxon: false|"
+        "Wilcoxon: found",
+    ),
+    "classifier": (
+        classifier,
+        (150, 50),
+        "A false finding|Effect found|Accuracy covered|Optimism|Smallest covered|Its optimism",
+    ),
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--designs", nargs="+", choices=DESIGNS, default=list(DESIGNS))
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
+    parser.add_argument("--designs", nargs="+", choices=SCENARIOS, default=list(SCENARIOS))
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--method", default="all-pairs", help="as relational.method")
+    parser.add_argument("--times", type=float, default=1, help="multiplies the numbers of panels")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     given = parser.parse_args()
-    runner = Runner(given.jobs)
-    for method in given.methods:
-        rows = (
-            summary(x, runner.map(trial, (x, method), range(PANELS.get(x, 200)), processes=True))
-            for x in given.designs
-        )
-        print_table(f"Synthetic panels, {method}", HEADER, rows)
+    runner, missed = Runner(given.jobs), False
+    for part in given.parts:
+        trial, counts, header = PARTS[part]
+        counts, headings, rows = [round(x * given.times) for x in counts], header.split("|"), []
+        for name in given.designs:
+            results = []
+            for effect, count in zip((False, True), counts, strict=True):
+                task = name, effect, given.method
+                results += runner.map(trial, task, range(count), processes=True)
+            cells = [cell(key, [x[key] for x in results if key in x]) for key in headings]
+            rows.append([name, *cells])
+            missed |= any(text.endswith("!") for text in cells)
+        title = f"Synthetic panels, {counts[0]} of noise and {counts[1]} with an effect: {part}"
+        print_table(title, ["Design", *headings], rows)
+    raise SystemExit(int(missed))
 
 
 if __name__ == "__main__":

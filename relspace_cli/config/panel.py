@@ -78,6 +78,25 @@ def _check_antigens(key: str, names: tuple[str, ...]) -> None:
         raise ValueError(f"{key} lists {quote(twice)} twice. Keep one.")
 
 
+class SmallestConfig(Section):
+    size: Annotated[
+        Literal["auto"] | Annotated[int, Field(ge=1, le=200)],
+        expecting("auto, or a number of antigens from 1 to 200"),
+    ] = Field(
+        "auto",
+        description="The antigens in the smallest panel. auto takes the fewest that will do.",
+    )
+    max_antigens: int = Field(
+        20, ge=0, le=200, description="The largest panel to try; 0 skips the smallest panel."
+    )
+    tolerance: float = Field(
+        0.02,
+        ge=0,
+        le=0.5,
+        description="How much balanced accuracy it may give up, against the best of those sizes.",
+    )
+
+
 class AntigensConfig(Section):
     select: Annotated[
         Literal["otsu"] | Annotated[int, Field(ge=1)] | tuple[str, ...],
@@ -103,6 +122,7 @@ class AntigensConfig(Section):
         le=100_000,
         description="Resamples of subjects for the selection rates; 0 skips them.",
     )
+    smallest: SmallestConfig = Field(default_factory=SmallestConfig)
 
     @model_validator(mode="after")
     def _distinct_antigens(self) -> Self:

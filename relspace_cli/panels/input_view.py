@@ -54,7 +54,11 @@ def group_text(document: Document, name: str) -> str:
 
 def group_label(outcome: str, name: str) -> str:
     """A name such as 1 or yes says nothing without its column."""
-    if any(map(str.isalpha, name)) and name.casefold() not in (*YES_NO, "positive", "negative"):
+    if (
+        name not in ("positive", "negative")
+        and any(map(str.isalpha, name))
+        and name.casefold() not in YES_NO
+    ):
         return name
     return f"{outcome} = {name}"
 

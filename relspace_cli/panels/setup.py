@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from relspace_cli.config.panel import AntigensConfig, CutoffConfig, RelationalConfig
+from relspace_cli.config.panel import AntigensConfig, CutoffConfig, RelationalConfig, SmallestConfig
 from relspace_cli.config.schema import Config
 from relspace_cli.errors import UserError, listing, quote
 from relspace_cli.panels.calls import BINARY_CUTOFF, is_binary
@@ -30,6 +30,7 @@ class Setup:
     table_rows: np.ndarray  # where each of the panel's rows is in the table, from 0
     select: Choice
     recipe: Recipe
+    smallest: SmallestConfig
     facts: dict[str, Any]  # the `input` part of each JSON result
 
 
@@ -117,7 +118,7 @@ def make_setup(
         "missing": missing,
     }
     select, recipe = make_recipe(panel, antigens, relational, seed, controls)
-    return Setup(panel, rows[panel.source], select, recipe, facts)
+    return Setup(panel, rows[panel.source], select, recipe, antigens.smallest, facts)
 
 
 def labelled(panel: Panel, study: Study) -> Panel:

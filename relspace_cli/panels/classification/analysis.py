@@ -17,12 +17,15 @@ from relspace_cli.panels.classification.comparison import (
     wanted_baselines,
 )
 from relspace_cli.panels.classification.document import curves, evidence, method_figures, own_result
+from relspace_cli.panels.classification.evaluation import Splits
 from relspace_cli.panels.classification.running import Evaluation, evaluate
 from relspace_cli.panels.classification.sites import site_records
 from relspace_cli.panels.classification.verdicts import baseline_verdict, notes, verdict
 from relspace_cli.panels.classifiers.sorted_pairs import SortedPairs
 from relspace_cli.panels.saving import classifier_document
 from relspace_cli.panels.setup import Setup, labelled, study_setup
+from relspace_cli.panels.smallest.choosing import SmallestPanel, smallest_panel
+from relspace_cli.panels.smallest.document import smallest_evidence, smallest_record
 from relspace_cli.results.result import Drawing, Result
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.columns import Column
@@ -34,6 +37,7 @@ from relspace_cli.tables.panel_controls import Controls
 class Classification:
     evaluation: Evaluation
     baselines: Sequence[Method]
+    smallest: SmallestPanel | None
     document: dict[str, Any]
 
 
@@ -42,13 +46,13 @@ def analyse(
 ) -> Result:
     setup = study_setup(study, config, controls)
     classification = classify(setup, study.design.cohort, runner, config.data.allow)
-    evaluation, document = classification.evaluation, classification.document
+    document = classification.document
     subjects = study.aside.get(config.data.subject or "")
     return Result(
         document,
         figures=_figures(document, labelled(setup.panel, study).group_names),
         listings=_listings(classification, setup.table_rows, subjects),
-        models=_models(evaluation, document, config.antigens.missing),
+        models=_models(classification, config.antigens.missing),
     )
 
 
@@ -67,6 +71,9 @@ def classify(
     if held_out:
         names = [cohort.levels[code] for code in np.unique(cohort.codes[setup.table_rows])]
         sites = site_records(design, recipe, held_out, names, runner)
+    smallest = None
+    if held_out and setup.smallest.max_antigens:
+        smallest = smallest_panel(Splits(design, recipe, held_out.folds, runner), setup.smallest)
     space, bayes = evaluation.model.classifier, None
     if settings.baselines is True and isinstance(space, SortedPairs):
         bayes = bayes_by_bins(space)
@@ -78,11 +85,14 @@ def classify(
         "paper_protocol_confusion": evaluation.protocol and evaluation.protocol.confusion,
         "naive_bayes": bayes and asdict(bayes),
         "sites": sites,
+        "smallest_panel": own
+        and smallest
+        and smallest_record(smallest, design.panel, own.balanced),
         **curves(evaluation),
         "input": setup.facts,
     }
     words = {"verdict": verdict(document, settings.permutations), "notes": notes(document)}
-    return Classification(evaluation, baselines, words | document)
+    return Classification(evaluation, baselines, smallest, words | document)
 
 
 def _against(own: Method | None, baselines: Sequence[Method]) -> dict[str, Any]:
@@ -111,9 +121,8 @@ def _against(own: Method | None, baselines: Sequence[Method]) -> dict[str, Any]:
     }
 
 
-def _models(
-    evaluation: Evaluation, document: Mapping[str, Any], missing: str
-) -> dict[str, dict[str, Any]]:
+def _models(classification: Classification, missing: str) -> dict[str, dict[str, Any]]:
+    evaluation, document = classification.evaluation, classification.document
     saved = partial(
         classifier_document, panel=evaluation.panel, recipe=evaluation.recipe, missing=missing
     )
@@ -123,6 +132,8 @@ def _models(
         its = {**document["baselines"][name], "verdict": baseline_verdict(document)}
         model = learning.calibrated(learning.fit(name))
         models["baseline-classifier.json"] = saved(model, evidence=its)
+    if smallest := classification.smallest:
+        models["smallest-panel.json"] = saved(smallest.model, evidence=smallest_evidence(document))
     return models
 
 

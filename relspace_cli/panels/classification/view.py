@@ -11,6 +11,7 @@ from relspace_cli.panels.classification.methods import (
 )
 from relspace_cli.panels.classification.verdicts import auc_text, method_name, share_text
 from relspace_cli.panels.input_view import flow, group_text, input_methods
+from relspace_cli.panels.smallest import view as smallest
 from relspace_cli.render.blocks import Block, Grid, Illustration, Section
 from relspace_cli.render.numbers import percent
 from relspace_cli.results.result import Summary, View
@@ -31,8 +32,17 @@ def summary(document: Document) -> Summary:
     asides = [x for x in document["notes"] if x.startswith(("By the paper", "Shuffling stopped"))]
     return Summary(
         document["verdict"],
-        [*_groups_found(document), _beyond_covariates(document), _advice(document)],
-        [*_uneven_sites(document), *(x for x in document["notes"] if x not in asides)],
+        [
+            *_groups_found(document),
+            _beyond_covariates(document),
+            _advice(document),
+            smallest.sentence(document),
+        ],
+        [
+            *_uneven_sites(document),
+            *(x for x in document["notes"] if x not in asides),
+            *smallest.cautions(document),
+        ],
         [methods, _sites(document), *code_lines(document), *asides],
     )
 
@@ -165,6 +175,7 @@ def details(document: Document) -> Iterator[Block]:
     )
     yield Illustration("roc")
     yield _sites(document)
+    yield from smallest.details(document)
     yield Section(
         "Baselines",
         [
@@ -191,6 +202,7 @@ def methods(document: Document) -> Iterator[str]:
     yield classifier_sentence(document)
     yield from evaluation_sentences(document)
     yield from comparison_sentences(document)
+    yield from smallest.methods(document)
 
 
 def upgrade(document: Document) -> Document:
@@ -224,6 +236,7 @@ VIEW = View(
             tables.FOLDS,
             tables.NULL,
         ),
+        *smallest.TABLES,
     ],
     figures={
         "roc": "Held-out ROC curves, and held-out probabilities against the observed shares, with "
@@ -231,14 +244,17 @@ VIEW = View(
         "confusion": "Where the rows of each true group were sent.",
         "classification-null": NULL_FIGURE,
         "naive-bayes-bins": "Naive Bayes against k-NN inside the classifier. It is not held out.",
+        **smallest.FIGURES,
     },
     files={
         "classification.json": "The `verdict`, the held-out accuracies and `auc`, the `p_value`, "
-        "the `baselines`, the figures `by_group` and for the `sites`, and the `antigens` and "
-        "`codes` learned from all rows.",
+        "the `baselines`, the figures `by_group` and for the `sites`, the `smallest_panel`, and "
+        "the `antigens` and `codes` learned from all rows.",
         "classifier.json": "The classifier learned from all rows, for `predict`. It holds the "
         "scores or calls of training rows, without their names.",
         "baseline-classifier.json": "The best baseline, learned from all rows, for `predict`.",
+        **smallest.FILES,
     },
+    drawings=smallest.drawings,
     upgrade=upgrade,
 )

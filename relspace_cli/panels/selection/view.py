@@ -33,14 +33,14 @@ def summary(document: Document) -> Summary:
     findings = []
     if document["significant"] and document["test"] == "ranks":
         findings = [*headlines.directions(document), headlines.clearest(document)]
-    more = [_differences(document, "", MOST_IN_TERMINAL), _principal(document)]
+    more = [_compared(document), _differences(document, "", MOST_IN_TERMINAL), _principal(document)]
     return Summary(document["verdict"], findings, list(headlines.cautions(document)), more)
 
 
 def details(document: Document) -> Iterator[Block]:
     names = {"antigen": partial(label, document)}
     yield Illustration("antigen-readings")
-    yield _differences(document, "The clearest differences", MOST_IN_REPORT)
+    yield _differences(document, _compared(document), MOST_IN_REPORT)
     yield Illustration("antigen-effects")
     columns = "antigen group measured median lower_quartile upper_quartile positive auc"
     readings = EFFECTS.show(document, columns, names=names)
@@ -59,14 +59,18 @@ def _differences(document: Document, title: str, most: int) -> Grid | None:
     """Without a title it is for the terminal, which has room for four columns."""
     size = "fold_change" if _has_fold_changes(document) else "difference"
     groups, names = document["input"]["groups"], {"antigen": partial(label, document)}
+    columns = size
     if len(groups) > 2:
         columns = f"direction group {size}" if title else "group"
-    else:
-        columns = size
-        if group := document["antigens"][0].get("group"):
-            title = f"{title or 'Differences'}: {headlines.against(document, group)}"
     columns = f"antigen {columns} auc p_adjusted"
     return CLEAREST_FIRST.show(document, columns, title, names=names, most=most)
+
+
+def _compared(document: Document) -> str:
+    group = document["antigens"][0].get("group")
+    if group is None or len(document["input"]["groups"]) > 2:
+        return "The clearest differences, of a group against the others"
+    return f"The clearest differences, {headlines.against(document, group)}"
 
 
 def _has_fold_changes(document: Document) -> bool:

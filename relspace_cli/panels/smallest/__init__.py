@@ -1,0 +1,1 @@
+"""The fewest antigens that keep the accuracy."""
