@@ -21,11 +21,10 @@ def claim_folder(experiment: Experiment, analyses: Iterable[Analysis]) -> None:
 
 def _declared(analysis: Analysis) -> Iterator[str]:
     yield from (f"{analysis.name}.json", f"{analysis.name}.partial.json")
-    if analysis.converted:
-        view = analysis.view
-        yield from (table.file for table in view.tables)
-        yield from (figure + ending for figure in view.figures for ending in (".png", ".svg"))
-        yield from view.files
+    view = analysis.view
+    yield from (table.file for table in view.tables)
+    yield from (figure + ending for figure in view.figures for ending in (".png", ".svg"))
+    yield from view.files
 
 
 def _inputs(experiment: Experiment) -> list[Path]:

@@ -18,7 +18,7 @@ from relspace_cli.config.schema import Config
 from relspace_cli.errors import UserError, cannot_write
 from relspace_cli.render.html import html_bytes
 from relspace_cli.render.numbers import counted
-from relspace_cli.render.pictures import Drawing, Picture, drawn, with_svgs
+from relspace_cli.render.pictures import Drawing, Picture, drawn
 from relspace_cli.render.report import Report
 from relspace_cli.results.files import as_stored, drawings, result_files, stamped
 from relspace_cli.results.folder import publish
@@ -33,7 +33,7 @@ from relspace_cli.tables.reading import beside, table_stem
 from relspace_cli.tables.roles import load_study
 
 REPORT, WORD = "report.html", "findings.docx"
-_FEWEST_SHARED = 6  # figures. Fewer are drawn sooner than other processes can start
+_FIGURES_PER_START = 10  # that can be drawn in the time that a worker process takes to start
 
 
 @dataclass
@@ -94,12 +94,12 @@ class Experiment:
         present = [path.name for path in self.out.iterdir()]
         files = result_files(analysis.view, result, document, pictures, self.origin, present)
         files.pop(f"{analysis.name}.json", None)
-        self.save(files | {f"{analysis.name}.json": self.document(result.document)})
+        self._save(files | {f"{analysis.name}.json": self.document(result.document)})
         return document
 
     def _draw(self, figures: Mapping[str, Drawing]) -> dict[str, Picture]:
         tasks = list(figures.values())
-        if len(tasks) < _FEWEST_SHARED:
+        if len(tasks) - len(tasks) / self.runner.jobs < _FIGURES_PER_START:
             pictures = [draw() for draw in tasks]
         else:
             pictures = self.runner.map(drawn, None, tasks, "Drawing figures", processes=True)
@@ -112,8 +112,7 @@ class Experiment:
             )
         return dict(zip(figures, pictures, strict=True))
 
-    def save(self, files: Mapping[str, bytes | None]) -> None:
-        files = dict(with_svgs(files))
+    def _save(self, files: Mapping[str, bytes | None]) -> None:
         written = [name for name, content in files.items() if content is not None]
         with self._report_lock():
             # An old report must not outlive its results.

@@ -39,7 +39,7 @@ def _report(folder: Path, title: str, gathered: Gathered, origin: Document) -> R
     shown = {
         analysis: analysis.view.upgrade(_reworded(gathered.documents[analysis.name], origin))
         for analysis in REPORTED
-        if analysis.name in gathered.documents and analysis.converted
+        if analysis.name in gathered.documents
     }
     synthetic = any(document["synthetic"] for document in (origin, *shown.values()))
     data = origin["config"]["data"]

@@ -32,17 +32,16 @@ def run_command(
     """One analysis on its own: the verdict, the findings, the rest, cautions and the report."""
     stored = run_analysis(experiment, analysis, resume, scheduler)
     report, path = experiment.write_report()
-    if stored:
-        summary = analysis.view.summary(stored)
-        say(summary.verdict, bold=True)
-        show(summary.blocks(more=True))
+    summary = analysis.view.summary(stored)
+    say(summary.verdict, bold=True)
+    show(summary.blocks(more=True))
     if path:
         note(f"Report{' (synthetic data)' if report.synthetic else ''}: {path}")
 
 
 def run_analysis(
     experiment: Experiment, analysis: Analysis, resume: bool, scheduler: str | None
-) -> Document | None:
+) -> Document:
     """Call `run` of the command's module. After a signal, write `<result>.partial.json`."""
     runner, out, command = experiment.runner, experiment.out, analysis.command
     claim_folder(experiment, [analysis])
@@ -58,8 +57,7 @@ def run_analysis(
         _catch_signals(runner)  # until now there was nothing to save, so a signal ends it at once
         runner.checkpoint = Checkpoint(out / f".{command}.checkpoint", identity, resume)
         try:
-            result = module.run(experiment)
-            stored = result and experiment.store(analysis, result)
+            stored = experiment.store(analysis, module.run(experiment))
         except Interrupted as stop:
             document = experiment.document({**stop.best_so_far, "complete": False})
             publish(out, {partial: document})
