@@ -57,5 +57,8 @@ def wait_for(condition, process):
         time.sleep(0.005)
 
 
-def has_grown(path, size):
-    return lambda: path.exists() and path.stat().st_size > size
+def wait_for_task(process, stage, checkpoint):
+    """Wait until a task has ended in the stage that a run names on its piped standard error."""
+    assert any(stage in line for line in process.stderr)
+    size = checkpoint.stat().st_size
+    wait_for(lambda: checkpoint.stat().st_size > size, process)

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.runtime.conftest import has_grown, wait_for
+from tests.runtime.conftest import wait_for, wait_for_task
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
@@ -32,7 +32,7 @@ def add_worker(scheduler, start):
 
 
 def test_workers_may_come_late_and_die(project, cohort, start, scheduler, add_worker):
-    config = cohort(search="exact", max_variables=2, max_rules=2, permutations=39)
+    config = cohort(search="exact", max_variables=2, max_rules=2, permutations=99)
     project.run("mine-rules", config, "--out", "results/local")
 
     run = start(
@@ -40,7 +40,7 @@ def test_workers_may_come_late_and_die(project, cohort, start, scheduler, add_wo
     )
     assert any("no workers yet" in line for line in run.stderr)
     first = add_worker()
-    wait_for(has_grown(project.folder / "results/study/.mine-rules.checkpoint", 20_000), run)
+    wait_for_task(run, "Shuffling", project.folder / "results/study/.mine-rules.checkpoint")
     first.kill()  # it held the only copy of the data
     add_worker()
     add_worker()

@@ -5,25 +5,29 @@ import sys
 
 import pytest
 
-from tests.runtime.conftest import has_grown, wait_for
+from tests.runtime.conftest import wait_for, wait_for_task
 
 RESULTS = "results/study"
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_resuming_gives_the_uninterrupted_result(project, cohort, start, number):
-    config, folder = cohort(permutations=99, max_variables=3), project.folder / RESULTS
+@pytest.mark.parametrize(
+    ("number", "objective"),
+    [(signal.SIGINT, "z"), (signal.SIGTERM, "likelihood"), (signal.SIGKILL, "likelihood")],
+)
+def test_resuming_gives_the_uninterrupted_result(project, cohort, start, number, objective):
+    config = cohort(objective=objective, permutations=99, max_variables=3)
+    folder = project.folder / RESULTS
     project.run("mine-rules", config)
     finished = (folder / "rules.json").read_bytes()
 
-    process = start("relspace_cli", "mine-rules", config, "--jobs", 1)
-    wait_for(has_grown(folder / ".mine-rules.checkpoint", 50_000), process)
+    process = start("relspace_cli", "mine-rules", config, "--jobs", 1, stderr=subprocess.PIPE)
+    wait_for_task(process, "Shuffling", folder / ".mine-rules.checkpoint")
     process.send_signal(number)
     assert process.wait() == (-number if number == signal.SIGKILL else 128 + number)
     assert (folder / "rules.json").read_bytes() == finished
     if number != signal.SIGKILL:
         partial = project.result("rules.partial.json")
-        assert partial["rules"]
+        assert partial["rules"] or objective == "likelihood"  # which lists only tested rules
         assert not partial["complete"]
 
     other = project.run("mine-rules", config, "--resume", "--seed", 1, "--out", RESULTS, code=2)
@@ -35,7 +39,9 @@ def test_resuming_gives_the_uninterrupted_result(project, cohort, start, number)
 
 
 def test_an_interrupted_proof_has_a_true_bound_and_resumes(project, cohort, start):
-    config = cohort(search="exact", max_rules=1, max_variables=3, bins=32, permutations=0)
+    config = cohort(
+        search="exact", objective="z", max_rules=1, max_variables=3, bins=32, permutations=0
+    )
     project.run("mine-rules", config)
     finished = project.result("rules.json")
 
@@ -95,11 +101,9 @@ def test_a_code_search_keeps_its_best_and_resumes(project, panel, start, relatio
     project.run("search-codes", config)
     finished = project.result("code-search.json")
 
-    process = start("relspace_cli", "search-codes", config, "--jobs", 1)
-    first_stages = 10_000 if relational["folds"] else 100
-    wait_for(
-        has_grown(project.folder / RESULTS / ".search-codes.checkpoint", first_stages), process
-    )
+    process = start("relspace_cli", "search-codes", config, "--jobs", 1, stderr=subprocess.PIPE)
+    stage = "Shuffl" if relational["folds"] else "Searching"
+    wait_for_task(process, stage, project.folder / RESULTS / ".search-codes.checkpoint")
     process.terminate()
     assert process.wait() == 128 + signal.SIGTERM
     partial = project.result("code-search.partial.json")
