@@ -18,6 +18,7 @@ from relspace_cli.commands.predict_columns import GROUP_PERFORMANCE, PREDICTIONS
 from relspace_cli.config.schema import Config
 from relspace_cli.results.origin import FIELDS
 from relspace_cli.results.table import Table
+from relspace_cli.rules.validation.performance_view import PERFORMANCE
 
 Schema = Mapping[str, Any]
 Described = dict[tuple[str, str], str]  # the first file to have a column's name and meaning
@@ -175,6 +176,7 @@ def _output() -> Iterator[str]:
     yield "### From `predict`"
     yield from _columns(PREDICTIONS, {})
     yield from _columns(GROUP_PERFORMANCE, {})
+    yield from _columns(PERFORMANCE, described)
 
 
 def _columns(table: Table, described: Described) -> Iterator[str]:

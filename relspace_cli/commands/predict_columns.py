@@ -14,6 +14,16 @@ PREDICTIONS = Table(
             "1 if it meets one that passed `validate-rules`; present once that has run."
         ),
         "unknown": number("1 if it meets none, but might if no value were missing."),
+        "risk": number(
+            "The risk model's risk, from the rules, the cohort and `data.adjust`. Rules that were "
+            "mined by z or lift, written in the config, or chosen with `--rule` have no model."
+        ),
+        "rate": number("In its place for a count: the events per unit of `data.time`."),
+        "mean": number("In its place for a measurement."),
+        **dict.fromkeys(
+            ("hazard_ratio", "odds_ratio"),
+            number("In its place for survival or matched sets: against meeting no rule."),
+        ),
         "predicted": text("The classifier's group."),
         "probability_<group>": number(
             "Its probability of that group, where groups are as common as in learning. Classifiers "

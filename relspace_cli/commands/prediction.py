@@ -6,25 +6,20 @@ from pathlib import Path
 import joblib
 import pyarrow
 
-from relspace_cli.commands import prediction_view as report
 from relspace_cli.commands.experiment import Experiment
+from relspace_cli.commands.predict_rules import apply_saved_rules
 from relspace_cli.commands.predict_table import (
     Located,
     Request,
-    faults_of,
-    open_table,
-    save_answers,
 )
-from relspace_cli.commands.rule_sources import RuleSet, saved_rule_set, written_rule_set
-from relspace_cli.commands.stored import read_json
-from relspace_cli.errors import UserError, listing
+from relspace_cli.commands.prediction_view import named_event, outcome_words
+from relspace_cli.commands.rule_sources import saved_rule_set, written_rule_set
+from relspace_cli.commands.stored import Stored, as_result, read_json
+from relspace_cli.config.data import DataConfig
+from relspace_cli.errors import UserError
 from relspace_cli.results.folder import claim
-from relspace_cli.rules.applying import apply_rules
-from relspace_cli.runtime.console import note, warn
+from relspace_cli.runtime.console import note
 from relspace_cli.runtime.tasks import Runner
-from relspace_cli.tables.new_rows import (
-    condition_columns,
-)
 
 RULES = "rules.json"
 CLASSIFIERS = ("classifier.json", "code-search-classifier.json")  # the first is preferred
@@ -63,35 +58,39 @@ def predict(located: Located, request: Request) -> None:
     path = located.model
     if path is None:
         assert located.config
-        _apply_rules(written_rule_set(located.config), located, request)
+        apply_saved_rules(written_rule_set(located.config), located, request)
         return
     content = read_json(path)
-    note(f"Applying {path}")
-    if "model" in content:
-        from relspace_cli.commands.predict_groups import apply_classifier  # rules need no numba
-
-        apply_classifier(content, path, located, request)
-    elif "coverage" in content:
-        _apply_rules(saved_rule_set(content, path), located, request)
-    else:
+    if "model" not in content and "coverage" not in content:
         raise UserError(
             f"it holds no saved rules or classifier. Name {RULES} or {CLASSIFIERS[0]}, "
             "or the config.",
             path,
         )
+    if located.config:
+        command = "relational-classify" if "model" in content else "mine-rules"
+        learned = as_result(content, Stored, command, path).config.data
+        _require_same_outcome(learned, located.config.data, path)
+    note(f"Applying {path}")
+    if "model" in content:
+        from relspace_cli.commands.predict_groups import apply_classifier  # rules need no numba
+
+        apply_classifier(content, path, located, request)
+    else:
+        apply_saved_rules(saved_rule_set(content, path), located, request)
 
 
-def _apply_rules(saved: RuleSet, located: Located, request: Request) -> None:
-    rules = saved.chosen(request.rules)
-    reader = open_table(saved.data, located, request)
-    with faults_of(request.table):
-        conditions = [part for entry in rules for part in entry.rule.conditions]
-        variables = condition_columns(reader, conditions, saved.variables)
-        answers = apply_rules([entry.rule for entry in rules], variables, reader.table.rows)
-    if refuted := [entry.id for entry in rules if entry.refuted]:
-        warn(
-            f"These rules failed a check, so what they mark may be noise: {listing(refuted)}. "
-            "Choose others with --rule."
+def _require_same_outcome(learned: DataConfig, wanted: DataConfig, path: Path) -> None:
+    """Configs may share a folder, and the model there may be another's."""
+    if _outcome_of(learned) != _outcome_of(wanted):
+        raise UserError(
+            f"it was learned for {outcome_words(learned)}, but the config is about "
+            f"{outcome_words(wanted)}. Learn again with this config, in an --out of its own. To "
+            "apply this model all the same, name it in place of the config.",
+            path,
         )
-    save_answers(reader, report.rule_columns(rules, answers), located, request)
-    report.show_rules(rules, answers)
+
+
+def _outcome_of(data: DataConfig) -> tuple[object, ...]:
+    groups = {name: set(members) for name, members in data.groups.items()}
+    return data.outcome, data.outcome_type, data.time, data.direction, named_event(data), groups

@@ -15,6 +15,7 @@ from relspace_cli.config.data import DataConfig
 from relspace_cli.config.schema import Config
 from relspace_cli.errors import UserError, quote, suggestion
 from relspace_cli.rules.applying import SavedRule
+from relspace_cli.rules.risk import RULE_TERMS, RiskModel
 from relspace_cli.rules.validation.sources import numbered
 from relspace_cli.study.columns import Column
 from relspace_cli.study.rule import Rule
@@ -39,6 +40,8 @@ class StoredRules(Stored):
     split_sha256: str
     rules: list[_StoredRule]
     variables: dict[str, _StoredVariable]
+    table_rows: int | None = None
+    risk_model: RiskModel | None = None
 
 
 class _TestedRule(BaseModel):
@@ -59,6 +62,9 @@ class RuleSet:
     rules: list[SavedRule]
     variables: Mapping[str, Column]
     data: DataConfig
+    model: RiskModel | None = None  # the paper's objectives have none
+    table_rows: int | None = None  # of the table that chose the rules
+    data_sha256: str | None = None
 
     def chosen(self, ids: Sequence[str]) -> list[SavedRule]:
         """The rules with these ids; all of them if none is given."""
@@ -87,7 +93,19 @@ def saved_rule_set(content: dict[str, Any], path: Path) -> RuleSet:
         rule, as_stored = Rule(tuple(parts)), Rule(entry.conditions)
         verdict = validated.get((entry.id, str(rule)), validated.get((entry.id, str(as_stored))))
         rules.append(SavedRule(entry.id, rule, entry.p_search, verdict))
-    return RuleSet(rules, variables, stored.config.data)
+    model, data = stored.risk_model, stored.config.data
+    if model and not _is_whole(model, stored):
+        raise UserError("its risk model does not match its rules. Run mine-rules again.", path)
+    return RuleSet(rules, variables, data, model, stored.table_rows, stored.data_sha256)
+
+
+def _is_whole(model: RiskModel, stored: StoredRules) -> bool:
+    """Whether nothing that the model needs has been edited away."""
+    return (
+        model.rules.keys() <= {entry.id for entry in stored.rules}
+        and all(terms.keys() == set(RULE_TERMS) for terms in model.rules.values())
+        and all(x.basis.variable in stored.variables for x in model.covariates)
+    )
 
 
 def _validated(path: Path, mined: StoredRules) -> dict[tuple[str, str], bool | None]:

@@ -26,7 +26,7 @@ def second_study(
 ) -> Study:
     """The rows in use, with the variables that the conditions ask about and the first study's
     covariates. Columns are matched by name."""
-    reader = DataReader(table, _settings(table, data, first))
+    reader = DataReader(table, settings_for(table, data, first.covariates))
     study = with_outcome(make_study(reader), reader.data)
     variables = condition_columns(reader, conditions, first.variables)
     copies = _copies(reader, first, study)
@@ -43,10 +43,10 @@ def second_study(
     return replace(study, variables=variables, design=design, used=used).take(used)
 
 
-def _settings(table: TextTable, data: DataConfig, first: Study) -> DataConfig:
+def settings_for(table: TextTable, data: DataConfig, covariates: Iterable[str]) -> DataConfig:
     """A table of one site needs no column of cohorts, and a filter no column that it lacks."""
     present = set(table.columns)
-    covariates = tuple(first.covariates)
+    covariates = tuple(covariates)
     roles = [data.outcome, data.subject, data.cluster, data.matched, data.time, data.weight]
     require_columns(table, [*filter(None, roles), *covariates], "replication")
     if absent := [part.variable for part in data.where if part.variable not in present]:

@@ -4,9 +4,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from pytest import approx
+from sklearn.metrics import roc_auc_score
 
 from relspace_cli import RelationalClassifier
 from tests.conftest import Project
+from tests.evidence.tables import outcome_table
 from tests.inputs.conftest import cohort, panel
 
 STORED = Path(__file__).parent / "stored"  # in format 1, which every release must open
@@ -32,7 +35,7 @@ def mined(tmp_path_factory):
 
 
 def test_the_learning_rows_get_the_counts_of_mining(mined):
-    mined.run("predict", "study.yaml", "t.csv")
+    assert "This table chose the rules" in mined.run("predict", "study.yaml", "t.csv").stdout
     found = predictions(mined, stem="t")
     assert found.person.tolist() == cohort().person.tolist()
     learning = pd.read_csv(mined.folder / "results/study/split.csv").part == "learning"
@@ -55,8 +58,72 @@ def test_validation_is_carried_over(mined):
     mined.run("validate-rules", "study.yaml")
     done = mined.run("predict", "study.yaml", "t.csv", "--rule", "R1")
     found = predictions(mined, stem="t")
-    assert list(found) == ["row", "person", "R1", "any_rule", "any_validated", "unknown"]
+    assert list(found)[:6] == ["row", "person", "R1", "any_rule", "any_validated", "unknown"]
     assert found.any_validated.equals(found.R1) and "  validated" in done.stdout
+
+
+def test_rules_of_release_0_2_0_give_the_predictions_that_it_gave(project):
+    old = STORED / "rules-0.2.0"
+    done = project.run("predict", old / "rules.json", old / "new.csv", "--out", ".")
+    name = "predictions-new.csv"
+    assert (project.folder / name).read_bytes() == (old / name).read_bytes()
+    assert "meet a rule for 'attack'" in done.stdout
+
+
+def test_a_table_with_the_outcome_shows_how_the_rules_do(mined):
+    new = cohort(seed=2)
+    new.assign(attack=new.attack.where(new.index >= 100)).to_csv(
+        mined.folder / "new.csv", index=False
+    )
+    shown = mined.run("predict", "study.yaml", "new.csv").stdout
+    found, new = predictions(mined)[100:], new[100:]
+    table = pd.read_csv(mined.folder / "results/study/performance-new.csv", index_col="id")
+    assert approx(new.attack[found.R1 == 1].mean()) == table.level.R1
+    assert approx(new.attack[(found.R1 + found.unknown) == 0].mean()) == table.level_outside.R1
+    assert approx(found.R1[new.attack == 1].mean()) == table.sensitivity.R1
+    assert table.auc.model == approx(roc_auc_score(new.attack, found.risk))
+    assert found.risk[found.R1 == 1].mean() == approx(0.85, abs=0.06)
+    assert "Its AUC is 0." in shown
+
+    new.assign(attack=0).to_csv(mined.folder / "new.csv", index=False)
+    assert "were not scored" in mined.run("predict", "study.yaml", "new.csv").stderr
+    assert len(predictions(mined)) == 1100
+    assert not (mined.folder / "results/study/performance-new.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("other", "words"),
+    [({"outcome": "net"}, "about 'net'"), ({"positive": 0}, "about 'attack = 0'")],
+)
+def test_a_model_of_another_outcome_in_a_shared_folder_is_refused(mined, other, words):
+    config = mined.configure("other", data=DATA | other)
+    said = mined.run("predict", config, "t.csv", "--out", "results/study", code=2).stderr
+    assert "learned for 'attack'" in said and words in said
+
+
+@pytest.mark.parametrize(
+    ("kind", "column", "roles"),
+    [
+        ("count", "rate", {"outcome_type": "count", "time": "days"}),
+        ("survival", "hazard_ratio", {"outcome_type": "survival", "time": "days"}),
+        ("continuous", "mean", {"outcome_type": "continuous", "adjust": "weight"}),
+    ],
+)
+def test_the_model_predicts_each_kind_of_outcome(project, kind, column, roles):
+    new = outcome_table(kind, seed=1)
+    outcome_table(kind).to_csv(project.folder / "t.csv", index=False)
+    new.drop(columns="person").to_csv(project.folder / "new.csv", index=False)
+    data = {"path": "t.csv", "outcome": "sick", "subject": "person", "cohort": "site", **roles}
+    project.run("mine-rules", project.configure(data=data, rules={"permutations": 0}))
+    project.run("predict", "study.yaml", "new.csv")
+    found = predictions(project)
+    inside = found.R1 == 1
+    assert found[column][inside].mean() / found[column][~inside].mean() == approx(np.e, rel=0.25)
+    table = pd.read_csv(project.folder / "results/study/performance-new.csv", index_col="id")
+    exposure = new.days if "time" in roles else np.ones(len(new))
+    assert approx(new.sick[inside].sum() / exposure[inside].sum()) == table.level.R1
+    if kind != "survival":
+        assert table.level_predicted.model == approx(table.level.model, rel=0.1)
 
 
 def test_missing_values_unseen_levels_and_rows_out_of_scope(project):

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from relspace_cli.render.blocks import Block, Illustration, Section
-from relspace_cli.render.numbers import amount_text, counted, listed, percent, ratio_text
+from relspace_cli.render.numbers import counted, listed, ratio_text
 from relspace_cli.results.table import Document, Record
 from relspace_cli.rules.validation import evidence_tables as tables
+from relspace_cli.rules.validation.wording import level_number, level_unit
 
 FIGURES = {
     "rivals": "The first rule and its rivals, by held-out size and effect.",
@@ -60,11 +61,10 @@ def _best_rivals(validation: Document) -> Iterator[str]:
         return
     own, *variants = rivals["variants"][rivals["rule"]]
     kinds = {"regression": rivals["models"], "CART node": rivals["tree"][1:], "variant": variants}
-    best = {
-        kind: max((entry["group"] for entry in entries), key=lambda x: x["learning_z"] or 0)
-        for kind, entries in kinds.items()
-        if entries
-    }
+    best, least = {}, rivals.get("least_size", 0)  # the z of a handful of rows can be huge
+    for kind, entries in kinds.items():
+        if large := [x["group"] for x in entries if x["group"]["learning_size"] >= least]:
+            best[kind] = max(large, key=lambda group: group["learning_z"] or 0)
     if best:
         winners = [f"the best {kind}" for kind, group in best.items() if group["beats_rule"]]
         yield (
@@ -107,8 +107,10 @@ def _other_ranges(validation: Document) -> Iterator[str]:
 
 
 def _level_words(validation: Document) -> tuple[str, Callable[[float], str]]:
-    name = validation["outcome"]["level_name"]
-    return name, percent if name == "risk" else amount_text
+    def written(level: float) -> str:
+        return f"{level_number(validation, level)} {level_unit(validation)}".rstrip()
+
+    return validation["outcome"]["level_name"], written
 
 
 def details(validation: Document) -> Iterator[Block]:

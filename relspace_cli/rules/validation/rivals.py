@@ -74,6 +74,7 @@ class Variant:
 class Rivals:
     rule: str  # the id of the rule that the models and the tree are compared with
     regression: str  # the kind of the models
+    least_size: int  # of a leaf, and of a rival that is singled out as the best of its kind
     factors: list[str]
     models: list[ModelRival]
     tree: list[TreeNode]
@@ -122,6 +123,7 @@ def find_rivals(
     return Rivals(
         rule=first,
         regression=method_name(learning),
+        least_size=leaf,
         factors=list(map(str, factors)),
         models=[ModelRival(x.method, [*map(str, x.factors)], x.aic, next(groups)) for x in models],
         tree=[
