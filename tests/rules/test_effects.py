@@ -10,12 +10,14 @@ import pytest
 import statsmodels.api as sm
 from scipy import stats
 
+from relspace_cli.errors import UserError
 from relspace_cli.stats import models
 from relspace_cli.stats.cox import kaplan_meier
 from relspace_cli.stats.matched import case_chances
 from relspace_cli.stats.small_samples import TwoRates, ratio_limits
 from relspace_cli.stats.variance import variance
 from relspace_cli.study.effects import effect, point_estimate, rule_effect, summarise
+from relspace_cli.study.outcomes.matched import check_sets
 from tests.evidence.tables import RULE, outcome_table, study_of
 from tests.rules.effect_tables import table
 
@@ -184,6 +186,25 @@ def test_few_periods_are_compared_within_and_not_between():
     assert half.ci[0] < 1 < half.ci[1]
     plain, shared = (effect(x, person < 300) for x in (simple(sick, person=person), whole))
     assert shared.ci == pytest.approx(plain.ci)
+
+
+def test_crossed_subjects_and_periods_are_close_to_the_two_way_sandwich():
+    rng = np.random.default_rng(0)
+    person, period = divmod(np.arange(12_000), 60)
+    risk = 0.2 * rng.uniform(0.4, 1.6, 200)[person] * rng.uniform(0.4, 1.6, 60)[period]
+    sick, inside = rng.random(len(risk)) < risk, (period < 30) & (person < 150)
+    theirs = sm.GLM(sick * 1.0, sm.add_constant(inside * 1.0), sm.families.Poisson()).fit(
+        cov_type="cluster", cov_kwds={"groups": np.column_stack([person, period])}
+    )
+    ours = effect(simple(sick, person=person, period=period), inside)
+    assert ours.value == pytest.approx(theirs.params[1], abs=1e-5)
+    assert ours.standard_error == pytest.approx(theirs.bse[1], rel=0.1)
+    assert ours.standard_error > 1.3 * effect(simple(sick, person=person), inside).standard_error
+
+
+def test_a_matched_set_past_the_limit_is_refused():
+    with pytest.raises(UserError, match="1,001 rows"):
+        check_sets(np.zeros(1001, dtype=int))
 
 
 def test_a_curved_confounder_is_removed_and_rows_that_lack_it_are_left_out():

@@ -64,6 +64,13 @@ def test_copying_each_subjects_row_adds_no_evidence():
     assert repeated.chi2_clustered == pytest.approx(once.chi2, rel=0.25)
 
 
+def test_crude_intervals_stay_possible_and_need_five_rows_on_each_side():
+    figures = compare(*rows_of((5, 1, 4995, 4999)))
+    assert figures.lift_ci[1] == pytest.approx(2)  # a risk of 100%
+    assert figures.relative_risk_ci[1] == pytest.approx(2, rel=0.025)
+    assert compare(*rows_of((160, 840, 1, 0))).relative_risk_ci is None
+
+
 def test_a_handful_of_subjects_cannot_pass():
     subjects = np.repeat(np.arange(50), 40)
     figures = compare(Sample(subjects < 3, subjects, np.zeros(2000, dtype=int)), subjects < 3)

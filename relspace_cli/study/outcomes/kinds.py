@@ -7,7 +7,7 @@ from relspace_cli.errors import UserError, quote
 from relspace_cli.study.outcomes.binary import Binary
 from relspace_cli.study.outcomes.continuous import Continuous
 from relspace_cli.study.outcomes.count import Count
-from relspace_cli.study.outcomes.matched import Matched
+from relspace_cli.study.outcomes.matched import Matched, check_sets
 from relspace_cli.study.outcomes.outcome import Outcome
 from relspace_cli.study.outcomes.survival import Survival
 from relspace_cli.study.study import Study
@@ -30,4 +30,6 @@ def with_outcome(study: Study, data: DataConfig) -> Study:
             f"column {quote(column.name)} is the same in every row in use. "
             "Check data.outcome and data.where."
         )
+    if study.design.matched is not None:
+        check_sets(study.design.matched[study.used])
     return replace(study, outcome=outcome)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from relspace_cli.errors import UserError
 from relspace_cli.stats.groups import Level
 from relspace_cli.stats.matched import MatchedSets
 from relspace_cli.stats.models import Model, RatioModel
@@ -9,6 +10,8 @@ from relspace_cli.stats.sides import Sides
 from relspace_cli.stats.variance import Structure
 from relspace_cli.stats.working import LEAST_VARIANCE, Fit, Predictors, Residuals, solve
 from relspace_cli.study.outcomes.binary import Binary
+
+LARGEST_SET = 1000  # rows. The exact likelihood costs the square of a set's size
 
 
 class Matched(Binary):
@@ -47,3 +50,11 @@ class Matched(Binary):
         third = variance * (1 - 2 * np.minimum(expected, 1))
         residuals = Residuals.weighted(self.values - expected, variance, third, predictors.weights)
         return Fit(residuals, expected, solution)
+
+
+def check_sets(sets: np.ndarray) -> None:
+    if (largest := np.bincount(sets).max()) > LARGEST_SET:
+        raise UserError(
+            f"data.matched: a set has {largest:,} rows, more than the limit of {LARGEST_SET:,}. "
+            "Name that column under data.cohort instead."
+        )
