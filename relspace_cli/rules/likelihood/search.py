@@ -5,7 +5,10 @@ condition, which finds a pair of variables of which neither matters alone. The b
 Nothing is random, so the rules do not depend on the seed.
 """
 
-from typing import NamedTuple
+import threading
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,22 +17,24 @@ from relspace_cli.rules.likelihood.kernels.inputs import MOST_BINS, Binned, Targ
 from relspace_cli.rules.likelihood.kernels.sums import SUMS, VARIANCE
 from relspace_cli.rules.likelihood.objective import Likelihood
 from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY, HIGH, LOW
+from relspace_cli.runtime.workers import on_threads
+
+Result = TypeVar("Result")
 
 _REQUIRED = 1e8  # taken off the penalty of a required variable, so that no climb leaves it out
-_LENIENCE = (
-    0.5  # of the penalties in a first climb, which lets conditions in that pay only together
-)
+_LENIENCE = 0.5  # of the penalties, in a first climb: some conditions pay only together
 
 
 class Effort(NamedTuple):
     cells: float  # rows x axes that may be read in trying halves
+    fewest_halved: int  # axes, however large the table
     singles: int  # single conditions that climb
     pairs: int  # pairs of conditions that climb
     lenient: bool  # each start also climbs with lower penalties first
 
 
-QUICK = Effort(2e6, 1, 1, False)  # the same on real, shuffled and resampled outcomes
-THOROUGH = Effort(1e8, 4, 4, True)
+QUICK = Effort(2e6, 2, 1, 1, False)  # the same on real, shuffled and resampled outcomes
+THOROUGH = Effort(1e8, 8, 4, 4, True)
 
 
 class Found(NamedTuple):
@@ -38,16 +43,19 @@ class Found(NamedTuple):
     best_condition: float = -np.inf  # the best standardised score of a single condition
 
 
-def best_box(objective: Likelihood, effort: Effort, start: np.ndarray | None = None) -> Found:
-    """`start` is a further box to climb from."""
+def best_box(
+    objective: Likelihood, effort: Effort, start: np.ndarray | None = None, jobs: int = 1
+) -> Found:
+    """`start` is a further box to climb from. The result is the same on any number of threads."""
     space, limits = objective.space, objective.limits
     binned = space.binned
     bonus = _bonus(objective)
     target = _target(objective, objective.penalty - bonus)
-    work = _workspace(binned, target, space.max_levels)
+    lenient = _target(objective, _LENIENCE * objective.penalty - bonus) if effort.lenient else None
+    workspace = _workspace_of_thread(binned, target, space.max_levels)
 
     singles, scores = _empty_boxes(objective, len(binned.axes))
-    survey(binned, target, work, singles, scores)
+    survey(binned, target, workspace(), singles, scores)
     ranked = np.argsort(-scores, kind="stable")
     best_condition = float(((scores - bonus[:, 0]) / objective.design_effects).max())
     starts = list(singles[ranked[: effort.singles]])
@@ -55,21 +63,38 @@ def best_box(objective: Likelihood, effort: Effort, start: np.ndarray | None = N
         starts.append(_empty_boxes(objective, 1)[0][0])
         starts[-1][: len(start)] = space.rebinned(start)
     if limits.max_variables > 1:
-        count = max(2, int(effort.cells / binned.bin.size))
+        count = max(effort.fewest_halved, int(effort.cells / binned.bin.size))
         pairs, scores = _halves(objective, ranked[:count])
-        extend(binned, target, work, pairs, scores)
+        parts = min(max(len(pairs), 1), 1 if jobs == 1 else 4 * jobs)
+        shares = list(zip(np.array_split(pairs, parts), np.array_split(scores, parts), strict=True))
+        _each(lambda share: extend(binned, target, workspace(), *share), shares, jobs)
         starts += _distinct(pairs, scores, effort.pairs)
-    if effort.lenient:
-        lenient = _target(objective, _LENIENCE * objective.penalty - bonus)
-        for box in list(starts):
-            starts.append(box.copy())
-            climb(binned, lenient, work, starts[-1])
 
-    scores = np.array([climb(binned, target, work, box) for box in starts])
-    box = space.unbinned(starts[scores.argmax()])
+    def climbed(task: tuple[np.ndarray, Target | None]) -> tuple[float, np.ndarray]:
+        box, first_target = task[0].copy(), task[1]
+        if first_target:
+            climb(binned, first_target, workspace(), box)
+        return climb(binned, target, workspace(), box), box
+
+    tasks: list[tuple[np.ndarray, Target | None]] = [(box, None) for box in starts]
+    tasks += [(box, lenient) for box in starts if lenient]
+    score, box = max(_each(climbed, tasks, jobs), key=lambda result: result[0])
+    box = space.unbinned(box)
     if limits.required or limits.min_risk:  # the kernel's scores then include its steering
-        return Found(box, objective.score(box), best_condition)
-    return Found(box, float(scores.max()), best_condition)
+        score = objective.score(box)
+    return Found(box, score, best_condition)
+
+
+def _each(function: Callable[[Any], Result], items: Sequence[Any], jobs: int) -> list[Result]:
+    """On this machine's threads, since these tasks are too short to send to a cluster."""
+    return list(on_threads(function, items, lambda: False, min(jobs, len(items))))
+
+
+def _workspace_of_thread(
+    binned: Binned, target: Target, max_levels: int
+) -> Callable[[], Workspace]:
+    made = cache(lambda _thread: _workspace(binned, target, max_levels))
+    return lambda: made(threading.get_ident())
 
 
 class Climber:

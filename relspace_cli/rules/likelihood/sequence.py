@@ -8,6 +8,7 @@ import numpy as np
 from relspace_cli.config.rules import RulesConfig
 from relspace_cli.rules.likelihood.bounds import BoundRange, plausible_ranges, rounded, sharpened
 from relspace_cli.rules.likelihood.chance import Null, search_statistic
+from relspace_cli.rules.likelihood.kernels.conditions import TIE
 from relspace_cli.rules.likelihood.objective import Likelihood
 from relspace_cli.rules.likelihood.search import QUICK, THOROUGH, Effort, Found, best_box
 from relspace_cli.rules.risk import fit_rules, rule_terms
@@ -44,6 +45,7 @@ class RuleSearch:
     settings: RulesConfig
     effort: Effort = THOROUGH
     prove: Prove | None = None
+    jobs: int = 1
     until: Callable[[], bool] = field(default=lambda: False)
 
     def given(self, members: Sequence[Member]) -> Likelihood:
@@ -59,7 +61,7 @@ class RuleSearch:
         With a `start`, that rule climbs in place of a thorough search.
         """
         objective = self.given(others)
-        quick = best_box(objective, QUICK, None if start is None else start.box)
+        quick = best_box(objective, QUICK, None if start is None else start.box, self.jobs)
         found = self._improved(objective, quick, start)
         if others and not self.prove:
             found = self._without_steering(objective, found)
@@ -88,8 +90,10 @@ class RuleSearch:
     def _improved(self, objective: Likelihood, quick: Found, start: Member | None) -> Found:
         if start is not None:
             return _sharpest(objective, [quick, Found(start.box, objective.score(start.box))])
-        if self.effort != QUICK and (found := best_box(objective, self.effort)).score > quick.score:
-            return _sharpest(objective, [quick, found])
+        if self.effort != QUICK:
+            thorough = best_box(objective, self.effort, jobs=self.jobs)
+            if thorough.score > quick.score + TIE:
+                return _sharpest(objective, [quick, thorough])
         return _sharpest(objective, [quick])
 
     def _without_steering(self, objective: Likelihood, found: Found) -> Found:

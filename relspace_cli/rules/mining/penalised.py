@@ -38,6 +38,7 @@ def mine_by_likelihood(learning: Study, settings: RulesConfig, seed: int, runner
         objective,
         settings,
         prove=proved if settings.search == "exact" else None,
+        jobs=runner.jobs,
         until=lambda: bool(runner.signal) or deadline.passed(),
     )
     first = search.best([])
