@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from relspace_cli.commands.stored import Stored, as_result, read_json
 from relspace_cli.config.conditions import Condition
@@ -46,8 +46,16 @@ class StoredRules(Stored):
 
 class _TestedRule(BaseModel):
     id: str
-    text: str
+    conditions: tuple[Condition, ...]
     validated: bool | None
+
+    @field_validator("conditions", mode="before")
+    @classmethod
+    def _without_tests(cls, entries: Any) -> Any:
+        keys = Condition.model_fields
+        if not (isinstance(entries, list) and all(isinstance(x, dict) for x in entries)):
+            return entries
+        return [{key: entry[key] for key in keys if key in entry} for entry in entries]
 
 
 class _StoredValidation(Stored):
@@ -79,20 +87,19 @@ class RuleSet:
 
 def saved_rule_set(content: dict[str, Any], path: Path) -> RuleSet:
     stored = as_result(content, StoredRules, "mine-rules", path)
-    validated = _validated(path.with_name("validation.json"), stored)
+    tested = _tested(path.with_name("validation.json"), stored)
     variables = {
         name: Column(name, values=np.empty(0), **about.model_dump())
         for name, about in stored.variables.items()
     }
-    dated = {name: column for name, column in variables.items() if column.dated}
     rules = []
-    for entry in stored.rules:  # release 0.2.0 wrote a date as the number YYYYMMDD
-        parts = (
-            dated[x.variable].worded(x) if x.variable in dated else x for x in entry.conditions
+    for entry in stored.rules:
+        rule = _worded(entry.conditions, variables)
+        test = tested.get(entry.id)
+        same = test and _worded(test.conditions, variables) == rule
+        rules.append(
+            SavedRule(entry.id, rule, entry.p_search, test.validated if test and same else None)
         )
-        rule, as_stored = Rule(tuple(parts)), Rule(entry.conditions)
-        verdict = validated.get((entry.id, str(rule)), validated.get((entry.id, str(as_stored))))
-        rules.append(SavedRule(entry.id, rule, entry.p_search, verdict))
     model, data = stored.risk_model, stored.config.data
     if model and not _is_whole(model, stored):
         raise UserError("its risk model does not match its rules. Run mine-rules again.", path)
@@ -108,12 +115,20 @@ def _is_whole(model: RiskModel, stored: StoredRules) -> bool:
     )
 
 
-def _validated(path: Path, mined: StoredRules) -> dict[tuple[str, str], bool | None]:
-    """By id and text, if validate-rules has tested rules on the rows that these were held from."""
+def _worded(conditions: Sequence[Condition], variables: dict[str, Column]) -> Rule:
+    """Release 0.2.0 wrote a date as the number YYYYMMDD."""
+    dated = {name: column for name, column in variables.items() if column.dated}
+    return Rule(
+        tuple(dated[x.variable].worded(x) if x.variable in dated else x for x in conditions)
+    )
+
+
+def _tested(path: Path, mined: StoredRules) -> dict[str, _TestedRule]:
+    """By id, if validate-rules has tested rules on the rows that these were held from."""
     with suppress(UserError):
         tested = as_result(read_json(path), _StoredValidation, "validate-rules", path)
         if (tested.data_sha256, tested.split_sha256) == (mined.data_sha256, mined.split_sha256):
-            return {(entry.id, entry.text): entry.validated for entry in tested.rules}
+            return {entry.id: entry for entry in tested.rules}
     return {}
 
 

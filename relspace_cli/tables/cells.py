@@ -22,6 +22,7 @@ _ROWS_WORTH_THREADS = 50_000
 _MOST_THREADS = 8  # each holds a copy of its column
 _SAMPLE = 20_000
 _TOP_CELLS = 20
+_MOST_COPIED = 50_000_000
 _PADDING = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
 
 
@@ -39,6 +40,18 @@ def text_array(texts: Iterable[str]) -> pa.StringArray:
     return pa.StringArray.from_buffers(
         len(encoded), pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))
     )
+
+
+def arrow_reader(content: bytes | memoryview) -> pa.BufferReader:
+    """A thread of Arrow's that lets go of Python's bytes while Python exits aborts the process.
+
+    So Arrow reads a copy, unless the table is so large that the exit is still far off.
+    """
+    if len(content) > _MOST_COPIED:
+        return pa.BufferReader(content)
+    copy = pa.allocate_buffer(len(content))
+    memoryview(copy).cast("B")[:] = content
+    return pa.BufferReader(copy)
 
 
 def for_columns(work: Callable[[Key], Result], columns: Iterable[Key], rows: int) -> list[Result]:

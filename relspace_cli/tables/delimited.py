@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from relspace_cli.errors import UserError, quote
-from relspace_cli.tables.cells import Sheet
+from relspace_cli.tables.cells import Sheet, arrow_reader
 from relspace_cli.tables.header import SAMPLE_ROWS, Record, find_header
 from relspace_cli.tables.limits import MAX_CELLS, MAX_ROWS, check_size
 
@@ -107,7 +107,7 @@ def _parse(
     names = [str(position) for position in range(width)]
     try:
         return pyarrow.csv.read_csv(
-            pa.BufferReader(body or b"\n"),
+            arrow_reader(body or b"\n"),
             pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22),
             pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=quoted),
             pyarrow.csv.ConvertOptions(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from relspace_cli.tables.cells import Cells, Codebook, Sheet, column_name
+from relspace_cli.tables.cells import Cells, Codebook, Sheet, arrow_reader, column_name
 from relspace_cli.tables.limits import check_size
 from relspace_cli.tables.text import unreadable
 
@@ -15,7 +15,7 @@ def read_parquet(content: bytes, path: Path) -> Sheet:
     import pyarrow.parquet
 
     try:
-        file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
+        file = pyarrow.parquet.ParquetFile(arrow_reader(content))
         check_size(file.metadata.num_rows, file.metadata.num_columns, path)
         special = _pandas_levels(file.schema_arrow)
         table = file.read()
