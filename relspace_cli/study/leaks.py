@@ -6,7 +6,7 @@ in all but the same order as a measurement, a count or the times of the events d
 do either; consequences and copies of the outcome do. The test shuffles nothing and fits nothing.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -62,13 +62,16 @@ def find_leaks(study: Study, allow: Collection[str] = ()) -> list[Leak]:
 
 def refuse_leaks(study: Study, allow: Collection[str] = ()) -> None:
     if leaks := find_leaks(study, allow):
-        first, *others = dict.fromkeys(leak.variable for leak in leaks)
-        also = f" The same goes for {listing(others)}." if others else ""
-        raise UserError(
-            f"column {quote(first)} gives away the outcome {quote(study.outcome.column.name)}: "
-            f"{leaks[0].evidence}. Add it to data.exclude, or to data.allow if it is known "
-            f"before the outcome and is no part of it.{also}"
-        )
+        raise UserError(refusal(leaks, study, "Add it to data.exclude, or to data.allow"))
+
+
+def refusal(leaks: Sequence[Leak], study: Study, mend: str) -> str:
+    first, *others = dict.fromkeys(leak.variable for leak in leaks)
+    also = f" The same goes for {listing(others)}." if others else ""
+    return (
+        f"column {quote(first)} gives away the outcome {quote(study.outcome.column.name)}: "
+        f"{leaks[0].evidence}. {mend} if it is known before the outcome and is no part of it.{also}"
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,16 +7,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from pytest import approx
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from relspace_cli import AntigenSelector, CodeEncoder, RelationalClassifier, RuleMiner
+from relspace_cli import AntigenSelector, CodeEncoder, RelationalClassifier, RuleMiner, analyse
 from relspace_cli.config.panel import AntigensConfig, RelationalConfig
 from relspace_cli.config.rules import RulesConfig
 from relspace_cli.panels.classifiers.all_pairs import AllPairs
+from tests.evidence.tables import cohort_table, outcome_table
 from tests.inputs.conftest import cohort, panel
 
 PANEL_ESTIMATORS = [AntigenSelector, CodeEncoder, RelationalClassifier]
@@ -35,6 +37,7 @@ def panel_xy(**options):
 @parametrize_with_checks(
     [
         RuleMiner(permutations=19),
+        RuleMiner(outcome_type="continuous", permutations=0),
         *(estimator() for estimator in PANEL_ESTIMATORS),
         RelationalClassifier(method="all-pairs"),
     ]
@@ -71,10 +74,101 @@ def test_the_miner_finds_the_rules_of_the_command(project):
     assert miner.export("sql") == (project.folder / "results/study/rules.sql").read_text()
 
 
-def test_the_miner_marks_nobody_in_noise():
+@pytest.mark.parametrize("objective", ["likelihood", "z"])
+def test_the_miner_marks_nobody_in_noise(objective):
     X, _ = cohort_xy()
-    miner = RuleMiner().fit(X, np.random.default_rng(1).random(len(X)) < 0.2)
-    assert miner.rules_ and not miner.findings_ and not miner.predict(X).any()
+    y = np.random.default_rng(1).random(len(X)) < 0.2
+    miner = RuleMiner(objective=objective, permutations=39).fit(X, y)
+    assert bool(miner.rules_) == (objective == "z")
+    assert not miner.findings_ and not miner.predict(X).any()
+    assert miner.predict_proba(X)[:, 1] == approx(y.mean())
+
+
+DESIGNS = {
+    "binary": {"clusters": "house", "periods": "season", "weights": "sampling"},
+    "count": {"time": "days"},
+    "survival": {"time": "days"},
+    "continuous": {},
+    "matched": {"matched": "set"},
+}
+
+
+@pytest.mark.parametrize("kind", DESIGNS)
+def test_the_miner_learns_and_validates_any_study_as_the_commands_do(kind):
+    table = outcome_table(kind, people=150)
+    if kind == "binary":
+        table = table.assign(house=table.person // 3, sampling=table.person % 4 / 2)
+    named = {"subjects": "person", "cohorts": "site", **DESIGNS[kind]}
+    roles = {name.removesuffix("s"): column for name, column in named.items()}
+    outcome_type = "binary" if kind == "matched" else kind
+    config = {
+        "data": {"outcome": "sick", "outcome_type": outcome_type, "adjust": "blood", **roles},
+        "rules": {"permutations": 39, "frontier": "none"},
+        "validate": {"detailed": 0},
+    }
+    mined = analyse("mine-rules", table, config)
+    expected = analyse("validate-rules", table, config, mined).tables["findings"]
+
+    X = table[["age", "net", "blood", "season", "weight"]]
+    design = {name: table[column] for name, column in named.items()} | {"covariates": ["blood"]}
+    miner = RuleMiner(outcome_type=outcome_type, permutations=39).fit(X, table.sick, **design)
+    assert {x.variable for x in miner.rules_[0].rule.conditions} == {"age", "net"}
+    assert miner.risk_model_.rules == mined.document["risk_model"]["rules"]
+    found = miner.validate(X, table.sick, **design)
+    assert found.text.tolist() == expected.text.tolist()
+    assert set(found.method) == {"resampling"}
+    for name in ("effect", "effect_low", "p_adjusted"):
+        assert found[name].tolist() == approx(expected[name].tolist())
+
+
+def test_probabilities_come_from_the_risk_model_and_new_subjects_validate_it():
+    table, new = cohort_table(people=1500, visits=1), cohort_table(1, people=4000, visits=1)
+    names = ["age", "net", "blood"]
+    miner = RuleMiner(permutations=19).fit(table[names], table.sick, cohorts=table.site)
+    risk = pd.Series(miner.predict_proba(new[names], cohorts=new.site)[:, 1])
+    assert risk.nunique() == 4
+    observed = new.sick.groupby(risk).mean()
+    assert observed.tolist() == approx(observed.index.tolist(), abs=0.07)
+    found = miner.validate(new[names], new.sick, cohorts=new.site).iloc[0]
+    assert (found.method, found.validated, found.supported) == ("held_out", True, [True, True])
+    assert found.risk == approx(new.sick[miner.predict(new[names]) == 1].mean())
+
+
+def test_other_outcomes_and_directions_are_predicted():
+    table = outcome_table("continuous")
+    X, inside = table[["age", "net"]], (table.age <= 20) & (table.net == "no")
+    miner = RuleMiner(outcome_type="continuous", direction="low", permutations=0).fit(
+        X, -table.sick
+    )
+    assert miner.predict(X)[inside].mean() == approx(-table.sick[inside].mean(), rel=0.05)
+    assert miner.score(X, -table.sick) > 0.1 and not hasattr(miner, "predict_proba")
+
+    X, y = cohort_xy()
+    spared = RuleMiner(direction="low", positive=0, permutations=0).fit(X, y)
+    assert (spared.predict(X) == y).mean() > 0.85
+
+
+def test_the_miner_refuses_a_leak_unless_it_is_allowed():
+    X, y = cohort_xy()
+    X = X.assign(hours=X.dose.where(y == 1))
+    with pytest.raises(ValueError, match=r"'hours' gives away .* name it in allow"):
+        RuleMiner().fit(X, y)
+    assert RuleMiner(allow=["hours"], permutations=0).fit(X, y).rules_
+
+
+@pytest.mark.parametrize(
+    ("settings", "design", "message"),
+    [
+        ({"outcome_type": "survival"}, {}, "survival needs time"),
+        ({"outcome_type": "count"}, {"time": np.r_[1, -1, np.ones(1198)]}, "data row 2"),
+        ({}, {"weights": np.full(1200, np.nan)}, "weights contains NaN"),
+        ({}, {"covariates": ["Age"]}, "Did you mean 'age'"),
+        ({"outcome_type": "rate"}, {}, "outcome_type"),
+    ],
+)
+def test_faulty_designs(settings, design, message):
+    with pytest.raises(ValueError, match=message):
+        RuleMiner(**settings).fit(*cohort_xy(), **design)
 
 
 def test_the_event_is_the_rarer_of_two_named_classes():
