@@ -291,6 +291,8 @@ class RuleMiner(ClassifierMixin, TransformerMixin, BaseEstimator):
         if y is None:
             raise UserError("RuleMiner requires y to be passed, but the target y is None.")
         if self.outcome_type in ("count", "continuous"):
+            if len(frame) == 1:
+                raise UserError("y has only 1 sample. Give more rows.")
             return number_column(y, name, frame)
         if self.outcome_type == "survival" and self.positive is None and np.all(np.asarray(y) == 1):
             return Column(name, "nominal", np.ones(len(frame)), ("0", "1"))  # nobody is censored

@@ -55,6 +55,9 @@ def without_identifiers(study: Study) -> Study:
 
 
 def _copies(column: Column, study: Study) -> bool:
+    """Any two columns without ties pair off one to one, so measurements are left to `leaks`."""
+    if study.outcome.kind == "continuous":
+        return False
     measured = ~column.missing
     values = column.values[measured]
     return any(

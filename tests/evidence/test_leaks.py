@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from relspace_cli.study.checks import variable_fault
 from relspace_cli.study.leaks import find_leaks
 from tests.evidence.tables import cohort_table, outcome_table, study_of
 
@@ -70,6 +71,14 @@ def test_the_outcome_on_another_scale_is_a_leak_and_a_close_relative_is_not(kind
         relative=table.sick + noise,
     )
     assert flagged(study_of(table, kind)) == {("reversed", "values"), ("band", "values")}
+
+
+def test_two_measurements_without_ties_are_no_copies():
+    rng = np.random.default_rng(0)
+    table = cohort_table(people=200, visits=1).assign(sick=rng.random(200), age=rng.random(200))
+    study = study_of(table, "continuous")
+    assert variable_fault(study.variables["age"], study) is None
+    assert not flagged(study)
 
 
 def test_follow_up_in_another_unit_leaks_a_survival_outcome():

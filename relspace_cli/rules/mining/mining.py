@@ -10,14 +10,22 @@ from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.study import Study
 
 
+def searched_as_the_paper(study: Study, settings: RulesConfig) -> bool:
+    """Its search is for high risks of a yes/no outcome, with no weights."""
+    outcome = study.outcome
+    plain = (
+        outcome.kind == "binary" and outcome.direction == "high" and study.design.weights is None
+    )
+    return plain and settings.objective != "likelihood"
+
+
 def mine(
     learning: Study, settings: RulesConfig, seed: int, runner: Runner, graph: bool = True
 ) -> Mining:
     """`graph` asks for the paper's signal intensity graph, a third of its check against chance."""
     if settings.objective == "likelihood":
         return mine_by_likelihood(learning, settings, seed, runner)
-    outcome = learning.outcome
-    if outcome.kind == "binary" and outcome.direction == "high" and learning.design.weights is None:
+    if searched_as_the_paper(learning, settings):
         return mine_as_the_paper(learning, settings, seed, runner, graph)
     if settings.objective == "lift":
         raise UserError(

@@ -10,6 +10,7 @@ from relspace_cli.config.schema import Config
 from relspace_cli.errors import UserError
 from relspace_cli.render.numbers import counted
 from relspace_cli.results.result import Drawing, Result
+from relspace_cli.rules.mining.mining import searched_as_the_paper
 from relspace_cli.rules.mining.paper import prepare
 from relspace_cli.rules.sampling import capped
 from relspace_cli.rules.screening.screening import Variable, screen
@@ -92,7 +93,7 @@ def _signal(
     learning: Study, config: Config, runner: Runner
 ) -> tuple[list[SignalPoint], int, Drawing | None]:
     """The points of the graph, the number of rows searched, and the figure."""
-    papers = config.rules.objective in ("z", "lift") and learning.outcome.kind == "binary"
+    papers = searched_as_the_paper(learning, config.rules)
     if not (papers and config.screen.signal_intensity and learning.variables):
         return [], 0, None
     from relspace_cli.rules.mining.figures import signal_intensity

@@ -9,6 +9,7 @@ import numpy as np
 from relspace_cli.config.schema import Config
 from relspace_cli.config.validation import ValidateConfig
 from relspace_cli.errors import UserError
+from relspace_cli.rules.mining.mining import searched_as_the_paper
 from relspace_cli.rules.mining.paper import prepare
 from relspace_cli.rules.sampling import capped
 from relspace_cli.rules.validation.cards import Card, Distribution, distribution, rule_card
@@ -183,6 +184,9 @@ def _search_again(
 ) -> None:
     """Add the rivals, and the stability of the paper's search. Both need the learning rows."""
     resamples = 0 if config.rules.objective == "likelihood" else config.validation.resamples
+    if resamples and not searched_as_the_paper(population.study, config.rules):
+        evidence.notes.append("No stability: under z it needs an unweighted, high, yes/no outcome.")
+        resamples = 0
     if not (config.validation.rivals or resamples):
         return
     whole = population.study.take(population.parts == Part.learning)
