@@ -17,8 +17,10 @@ from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.split import Part
 
 ONE_PROOF = {"search": "exact", "max_rules": 1, "permutations": 0}
-LIFT_PROOF = BEST_LIFT | ONE_PROOF
-SEEDS = 10
+LIFT_PROOF, Z_PROOF = ONE_PROOF | BEST_LIFT, ONE_PROOF | {"objective": "z"}
+LIKELIHOOD_PROOF = ONE_PROOF | {"objective": "likelihood"}
+COHORTS = range(11, 16)  # the seeds of synthetic cohorts on which no setting was chosen
+SEEDS = 5
 
 
 def row(case: str, run: Run, result: dict[str, Any]) -> tuple[str, ...]:
@@ -43,26 +45,38 @@ def three_ranges(bench: Bench) -> Iterator[tuple[str, ...]]:
     yield "The same, counted one by one in `validate-rules`", "", f"{run.seconds:.1f} s", ""
 
 
-def paper(bench: Bench) -> Iterator[tuple[str, ...]]:
-    for bins in (16, 32, "all"):
-        config = bench.paper_config(LIFT_PROOF | {"min_size": 400, "bins": bins, "time_limit": 115})
-        yield row(f"Synthetic, 12,000 rows, 34 variables, bins: {bins}", *bench.mine(config))
+def cohorts(bench: Bench, rules: dict[str, Any]) -> Iterator[tuple[str, ...]]:
+    """Every cut point of the paper's 11,893 rows and 34 variables."""
+    for seed in COHORTS:
+        config = bench.paper_config(rules | {"time_limit": 60}, 11_893, seed)
+        yield row(f"Synthetic cohort {seed}, {rules['objective']}", *bench.mine(config))
+
+
+def lift(bench: Bench) -> Iterator[tuple[str, ...]]:
+    return cohorts(bench, LIFT_PROOF | {"min_size": 400})
+
+
+def likelihood(bench: Bench) -> Iterator[tuple[str, ...]]:
+    return cohorts(bench, LIKELIHOOD_PROOF)
 
 
 def real(bench: Bench) -> Iterator[tuple[str, ...]]:
     yield row("malkenya, every cut point", *bench.mine(bench.config("malkenya", LIFT_PROOF)))
-    yield row("malkenya, z and level sets", *bench.mine(bench.config("malkenya", ONE_PROOF)))
+    yield row("malkenya, z and level sets", *bench.mine(bench.config("malkenya", Z_PROOF)))
+    for table in ("malkenya", "smac"):
+        config = bench.config(table, LIKELIHOOD_PROOF | {"time_limit": 30})
+        yield row(f"{table}, likelihood, every cut point", *bench.mine(config))
     ours, result = bench.mine(bench.config("smac", LIFT_PROOF | {"bins": 10}), repeats=3)
     yield row("smac, 10 bins", ours, result)
-    peer, lift = bench.peer("vikamine.py", "smac", result["min_size"], 10)
+    peer, its_lift = bench.peer("vikamine.py", "smac", result["min_size"], 10)
     times = f"{peer.seconds:.1f} s, {peer.seconds / ours.seconds:.1f} times as long"
-    yield "smac, 10 bins, by VIKAMINE", f"{lift:.3f}, proved", times, f"{peer.megabytes:.0f} MB"
+    yield "smac, 10 bins, by VIKAMINE", f"{its_lift:.3f}, proved", times, f"{peer.megabytes:.0f} MB"
 
 
 def misses(bench: Bench) -> Iterator[tuple[str, ...]]:
     for table in bench.wanted(TUNED_ON + UNSEEN) or TUNED_ON + UNSEEN:
         cells = []
-        for rules in (LIFT_PROOF, ONE_PROOF):
+        for rules in (LIFT_PROOF, Z_PROOF):
             config = bench.config(table, rules | {"frontier": "none"})
             optimum = bench.mine(config)[1]["certificate"]["best"]
             experiment = Experiment.open(config, bench.folder, None, None, ())
@@ -81,10 +95,10 @@ def misses(bench: Bench) -> Iterator[tuple[str, ...]]:
 
 if __name__ == "__main__":
     with open_bench(__doc__) as bench:
-        parts = {part.__name__: part for part in (three_ranges, paper, real)}
+        parts = {part.__name__: part for part in (three_ranges, lift, likelihood, real)}
         if names := bench.wanted(tuple(parts)):
             rows = (line for name in names for line in parts[name](bench))
             print_table("Proofs", ("Case", "Best", "Time", "Peak memory"), rows)
-        if bench.wanted(("misses",)):
+        if "misses" in bench.only:  # it takes long, so it runs only when named
             header = ("Table", "By lift, single levels", "By z, with the defaults")
             print_table("Runs in which HyperCube search finds the optimum", header, misses(bench))

@@ -1,27 +1,40 @@
-"""The HyperCube search against SubDisc, on the best lift of 4 variables and 3.4% of the rows."""
+"""The HyperCube search against SubDisc, on rules of 4 variables and at least 3.4% of the rows."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from benchmarks.measure import print_table
-from benchmarks.rules_setup import BEST_LIFT, TUNED_ON, UNSEEN, Bench, open_bench
+from benchmarks.rules_setup import (
+    BEST_LIFT,
+    BEST_Z,
+    MEASUREMENTS,
+    MEASUREMENTS_TUNED_ON,
+    TUNED_ON,
+    UNSEEN,
+    Bench,
+    open_bench,
+)
 
 # Beam width and cut points, from the quickest to the most thorough.
 SETTINGS = ((10, 64), (100, 8), (100, "best"), (100, 64), (100, "all"), (2000, 64))
+MEASUREMENT_SETTINGS = ((10, 64), (10, "best"), (100, 64))  # the others take minutes each
 
 
-def compare(bench: Bench) -> Iterator[tuple[object, ...]]:
-    for table in bench.wanted(TUNED_ON + UNSEEN):
-        ours, result = bench.mine(bench.config(table, BEST_LIFT), "--jobs", "2", repeats=3)
-        runs = {x: bench.peer("subdisc.py", table, result["min_size"], *x) for x in SETTINGS}
-        best = max(lift for _, lift in runs.values())
+def compare(bench: Bench, tables: list[str], rules: dict[str, Any]) -> Iterator[tuple[object, ...]]:
+    """SubDisc's time is that of its quickest setting that reaches its own best score."""
+    for table in tables:
+        ours, result = bench.mine(bench.config(table, rules), "--jobs", "2", repeats=3)
+        settings = MEASUREMENT_SETTINGS if table in MEASUREMENTS else SETTINGS
+        runs = {x: bench.peer("subdisc.py", table, result["min_size"], *x) for x in settings}
+        best = max(score for _, score in runs.values())
         seconds, (width, cuts) = min(
-            ((run.seconds, x) for x, (run, lift) in runs.items() if lift >= best - 1e-9),
+            ((run.seconds, x) for x, (run, score) in runs.items() if score >= best - 1e-9),
             key=lambda pair: pair[0],
         )
         yield (
-            table + " (unseen)" * (table in UNSEEN),
+            table if table in TUNED_ON + MEASUREMENTS_TUNED_ON else f"{table} (unseen)",
             f"{result['parts']['learning']['rows']:,}",
-            f"{result['rules'][0]['lift']:.3f}",
+            f"{result['rules'][0][rules['objective']]:.3f}",
             f"{ours.seconds:.2f} s",
             f"{best:.3f}",
             f"{seconds:.2f} s ({width}, {cuts})",
@@ -34,10 +47,13 @@ if __name__ == "__main__":
         header = (
             "Table",
             "Rows",
-            "Lift",
+            "Score",
             "Time",
-            "SubDisc's lift",
+            "SubDisc's",
             "Its time (beam, cuts)",
             "Speed-up",
         )
-        print_table("Against SubDisc", header, compare(bench))
+        if tables := bench.wanted(TUNED_ON + UNSEEN):
+            print_table("The lift of an event", header, compare(bench, tables, BEST_LIFT))
+        if tables := bench.wanted(MEASUREMENTS):
+            print_table("The z of a measurement", header, compare(bench, tables, BEST_Z))

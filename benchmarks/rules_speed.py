@@ -1,17 +1,14 @@
-"""The time and memory of the rule commands: at the paper's size, at start-up, and at scale."""
+"""The time and memory of mining by the paper's z: at the paper's size, at start-up and at scale."""
 
 import os
 import statistics
 import time
-import timeit
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import yaml
-from relspace_cli.reports.html.page import report_bytes
 
 from benchmarks.measure import RELSPACE, Run, measure, print_table
 from benchmarks.rules_setup import Bench, open_bench
@@ -24,7 +21,8 @@ from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.split import Part
 
 Row = tuple[str, str, str]
-NO_CHECKS = {"permutations": 0}
+BY_Z = {"objective": "z"}
+NO_CHECKS = BY_Z | {"permutations": 0}
 
 
 def row(case: str, run: Run) -> Row:
@@ -34,7 +32,7 @@ def row(case: str, run: Run) -> Row:
 def paper(bench: Bench) -> Iterator[Row]:
     yield row("`relspace --help`", measure([*RELSPACE, "--help"], repeats=5))
     yield row("12,000 rows, all seeds", bench.mine(bench.paper_config(NO_CHECKS), repeats=3)[0])
-    yield row("The same, with the default chance checks", bench.mine(bench.paper_config({}))[0])
+    yield row("The same, with the default chance checks", bench.mine(bench.paper_config(BY_Z))[0])
 
 
 def first_run(bench: Bench) -> Iterator[Row]:
@@ -47,7 +45,7 @@ def first_run(bench: Bench) -> Iterator[Row]:
 
 def cores(bench: Bench) -> Iterator[Row]:
     """Inside one process, so that start-up, which no core can share, is left out."""
-    experiment = Experiment.open(bench.paper_config({}), bench.folder, 1, None, ())
+    experiment = Experiment.open(bench.paper_config(BY_Z), bench.folder, 1, None, ())
     settings, learning = (
         experiment.config.rules,
         Split.of(experiment.study, experiment.config).part(Part.learning),
@@ -68,7 +66,7 @@ def cores(bench: Bench) -> Iterator[Row]:
 
 
 def scale(bench: Bench) -> Iterator[Row]:
-    for rows in (120_000, 1_000_000, 1_200_000):
+    for rows in (120_000, 1_000_000):
         run, result = bench.mine(bench.paper_config(NO_CHECKS, rows))
         events = result["parts"]["learning"]["events"]
         yield row(f"{rows:,} rows; {result['seeds']:,} of {events:,} events as seeds", run)
@@ -95,17 +93,17 @@ def evidence(bench: Bench) -> Iterator[Row]:
     out, halved = bench.folder / "results", ("--set", "split.validation_fraction=0.5")
     for case, write_config in cases.items():
         config = write_config()
-        _, mined = bench.mine(config, *halved)
+        bench.mine(config, *halved)
         for command in ("screen-variables", "validate-rules"):
             yield row(
                 f"`{command}`, {case}", measure([*RELSPACE, command, config, "--out", out, *halved])
             )
-        seconds = timeit.timeit(partial(report_bytes, out, "study", mined), number=1)
-        yield f"The report of all three, {case}", f"{seconds:.2f} s", ""
 
 
 if __name__ == "__main__":
     with open_bench(__doc__) as bench:
-        parts = {part.__name__: part for part in (paper, first_run, cores, scale, evidence)}
+        parts = {part.__name__: part for part in (paper, first_run, cores, scale)}
+        if "evidence" in bench.only:  # it takes long, so it runs only when named
+            parts["evidence"] = evidence
         rows = (line for name in bench.wanted(tuple(parts)) for line in parts[name](bench))
         print_table("Mining a synthetic cohort", ("Case", "Time", "Peak memory"), rows)

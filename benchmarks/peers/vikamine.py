@@ -29,4 +29,4 @@ ready = pd.DataFrame(columns | {outcome: events}).sort_values(outcome, ascending
 found = sd4py.discover_subgroups(
     ready, outcome, method="bsd", qf="lift", k=1, minsize=int(min_size), max_selectors=4
 ).subgroups[0]
-print(json.dumps({"lift": found.target_evaluation / events.mean(), "size": found.size}))
+print(json.dumps({"score": found.target_evaluation / events.mean(), "size": found.size}))
