@@ -214,8 +214,8 @@ class RelationalConfig(Section):
         Literal["auto"] | Annotated[int, Field(ge=1, le=100)], expecting("auto, or 1 to 100")
     ] = Field(
         "auto",
-        description="Cross-validations whose probabilities are averaged. auto is 5 up to 99 "
-        "subjects and falls to 1 at 400; for sorted-pairs it is 1.",
+        description="Cross-validations whose probabilities are averaged. auto is 5 up to 74 "
+        "subjects and falls to 1 at 300; for sorted-pairs it is 1.",
     )
     specificity: float = Field(
         0.9, gt=0, lt=1, description="The specificity at which to report each group's sensitivity."

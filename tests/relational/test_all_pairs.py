@@ -70,8 +70,8 @@ def test_shared_factors_give_each_labelling_the_scores_of_its_own_fit(rows):
         groups[:rows][::-1],
         np.where(groups[:rows] == 1, 2, groups[:rows]),
     ]
-    pairs = Pairs(known.astype(np.float32), units)
-    shared = pairs.scores_for_each(np.eye(3)[np.transpose(labellings)], new.astype(np.float32))
+    pairs = Pairs(features.astype(np.float32), units)
+    shared = pairs.scores_for_each(np.eye(3)[np.transpose(labellings)])
     for i, labels in enumerate(labellings[:2]):
         own = AllPairs.fit(training(known, labels, units)).scores(new)
         assert shared[:, i] == pytest.approx(own, abs=2e-3)

@@ -14,7 +14,7 @@ from relspace_cli.runtime.seeds import generator
 from relspace_cli.runtime.tasks import Runner
 
 MAX_REPEATS = 5
-STEADY = 400  # subjects; from here on, one cross-validation hardly moves with the seed
+STEADY = 300  # subjects; from here on, one cross-validation hardly moves with the seed
 
 
 @dataclass(frozen=True, eq=False)

@@ -72,17 +72,17 @@ class SharedPairs:
         labellings = np.array([deal(splits.design, splits.recipe, each)[0] for each in shuffles])
         members = np.eye(count)[labellings.T]
         scores = [
-            pairs.scores_for_each(members[~splits.new_rows(split)], new)
-            for split, (pairs, new) in enumerate(self.prepared)
+            pairs.scores_for_each(members[~splits.new_rows(split)])
+            for split, pairs in enumerate(self.prepared)
         ]
         answers = splits.gathered(scores).sum(axis=0).argmax(axis=2).T
         return [Score.of(*pair, count).balanced for pair in zip(labellings, answers, strict=True)]
 
 
-def _prepare(splits: Splits, split: int) -> tuple[Pairs, np.ndarray]:
+def _prepare(splits: Splits, split: int) -> Pairs:
     learning, new = splits.learning(split), splits.new_rows(split)
     features = learning.inputs("readings")[1].astype(np.float32)  # twice as fast, and ample here
-    return Pairs(features[~new], splits.design.units[~new]), features[new]
+    return Pairs(np.vstack([features[~new], features[new]]), splits.design.units[~new])
 
 
 def shares_factors(recipe: Recipe) -> bool:

@@ -58,7 +58,7 @@ class AllPairs(Classifier):
     def _fit(cls, training: Training) -> Self:
         pairs, members = Pairs(training.features, training.units), training.members
         linear, equal = pairs.solve(members[:, None])
-        relevant, intercept = pairs.solve_relevant(members, equal.ridges[0])
+        relevant, intercept, _ = pairs.solve_relevant(members, equal.ridges[0])
         return cls(
             linear.coefficients[:, 0],
             linear.intercept[0] + equal.intercept[0] + intercept,
@@ -75,21 +75,38 @@ class AllPairs(Classifier):
 
 
 class Pairs:
-    """The part of a fit that does not depend on the groups. Features have variance 1."""
+    """The part of a fit that does not depend on the groups. Features have variance 1.
+
+    Any rows of `features` beyond those of `units` are new ones, to be scored.
+    """
 
     def __init__(self, features: np.ndarray, units: np.ndarray) -> None:
-        rows, antigens = features.shape
-        self.features, self.exact, self.wide = features, rows <= MAX_EXACT, antigens > rows
-        chosen = np.linspace(0, rows - 1, rows if self.exact else LANDMARKS).round().astype(int)
-        self.landmarks = features[chosen]
-        self.chosen = chosen
+        rows, antigens = len(units), features.shape[1]
+        self.everyone, self.features, self.new = features, features[:rows], features[rows:]
+        self.exact, self.wide = rows <= MAX_EXACT, antigens > rows
+        landmarks = rows if self.exact else LANDMARKS
+        self.chosen = np.linspace(0, rows - 1, landmarks).round().astype(int)
+        self.landmarks = features[self.chosen]
         self.equal_relevance = np.full(antigens, 1 / antigens)
         if self.wide:
-            self.linear = Ridge(features @ features.T / antigens, None, units)
+            self.linear = Ridge(self.features @ self.features.T / antigens, None, units)
         else:
-            self.linear = Ridge(features, np.eye(antigens) / np.sqrt(antigens), units)
-        basis = similarity(features, self.landmarks, self.equal_relevance)
-        self.gaussian = Ridge(basis, None if self.exact else inverse_root(basis[chosen]), units)
+            self.linear = Ridge(self.features, np.eye(antigens) / np.sqrt(antigens), units)
+        basis, self.new_basis = self._similarities(self.equal_relevance)
+        root = None if self.exact else inverse_root(basis[self.chosen])
+        self.gaussian = Ridge(basis, root, units)
+
+    def _similarities(self, relevance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """To the landmarks: those of the training rows, and of the new ones."""
+        rows = len(self.features)
+        if self.exact:  # a matrix times its own transpose is half the work of another product
+            scaled = self.everyone * np.sqrt(relevance).astype(self.everyone.dtype)
+            products = scaled @ scaled.T
+            halves = products.diagonal() / 2
+            basis = np.exp(products[:, :rows] - halves[:rows] - halves[:, None])
+        else:
+            basis = similarity(self.everyone, self.landmarks, relevance)
+        return basis[:rows], basis[rows:]
 
     def solve(self, members: np.ndarray) -> tuple[Solution, Solution]:
         """The linear fit, on the antigens, and the Gaussian one, each times its share."""
@@ -102,31 +119,31 @@ class Pairs:
             Solution(EQUAL * equal.coefficients, EQUAL * equal.intercept, equal.ridges),
         )
 
-    def solve_relevant(self, members: np.ndarray, ridge: float) -> tuple[Similarity, np.ndarray]:
-        """The third fit and its intercept, times their share, for [row, group] members."""
+    def solve_relevant(
+        self, members: np.ndarray, ridge: float
+    ) -> tuple[Similarity, np.ndarray, np.ndarray]:
+        """The third fit, its intercept and the new rows' scores, for [row, group] members."""
         sizes = members.sum(axis=0)
         present = np.count_nonzero(sizes)
         weights = members @ (len(members) / (present * np.maximum(sizes, 1)))
         targets = RELEVANT * (members - (sizes > 0) / present)
         relevance = _relevance(self.features, members)
-        basis = similarity(self.features, self.landmarks, relevance)
+        basis, new_basis = self._similarities(relevance)
         if self.exact:
             coefficients, intercept = _solve_exactly(basis, targets, ridge / weights)
         else:
             penalty = ridge * basis[self.chosen]
             coefficients, intercept = _solve_on_landmarks(basis, targets, weights, penalty)
-        return Similarity(relevance, coefficients), intercept
+        scores = new_basis @ coefficients.astype(basis.dtype) + intercept
+        return Similarity(relevance, coefficients), intercept, scores
 
-    def scores_for_each(self, members: np.ndarray, new: np.ndarray) -> np.ndarray:
+    def scores_for_each(self, members: np.ndarray) -> np.ndarray:
         """[new row, labelling, group] scores of `AllPairs` for [row, labelling, group] members."""
         linear, equal = self.solve(members)
-        equals = similarity(new, self.landmarks, self.equal_relevance)
-        scores = np.tensordot(new, linear.coefficients, 1) + linear.intercept
-        scores += np.tensordot(equals, equal.coefficients, 1) + equal.intercept
+        scores = np.tensordot(self.new, linear.coefficients, 1) + linear.intercept
+        scores += np.tensordot(self.new_basis, equal.coefficients, 1) + equal.intercept
         for labelling, ridge in enumerate(equal.ridges):
-            part, intercept = self.solve_relevant(members[:, labelling], ridge)
-            basis = similarity(new, self.landmarks, part.relevance)
-            scores[:, labelling] += basis @ part.coefficients.astype(basis.dtype) + intercept
+            scores[:, labelling] += self.solve_relevant(members[:, labelling], ridge)[2]
         return np.where(members.any(axis=0), scores, -np.inf)
 
 
@@ -162,7 +179,7 @@ def _solve_on_landmarks(
     centre = (weights / len(weights)).astype(basis.dtype) @ basis
     roots = np.sqrt(weights).astype(basis.dtype)[:, None]
     basis -= centre
-    basis *= roots  # a matrix times its own transpose is half the work of another product
+    basis *= roots
     system = (basis.T @ basis).astype(float) + penalty
     system[np.diag_indices_from(system)] += _JITTER * system.trace()
     coefficients = np.linalg.solve(system, basis.T @ (targets * roots).astype(basis.dtype))

@@ -37,10 +37,13 @@ class Ridge:
             vectors = centred @ (root @ axes / np.sqrt(self.values))
             self.to_coefficients = root @ axes * np.sqrt(self.values)
         shrinkage = self.values / (self.values + RIDGES[:, None])
-        self.blocks = [
-            (rows, _inflation(vectors[rows], shrinkage, len(basis)).astype(basis.dtype))
-            for rows in _blocks(units)
-        ]
+        # Most units are single rows, for which that matrix is a number.
+        self.alone = 1 / (1 - 1 / len(basis) - shrinkage @ (vectors**2).T)[:, :, None]
+        self.alone, self.blocks = self.alone.astype(basis.dtype), []
+        for rows in _blocks(units):
+            self.alone[:, rows] = 1
+            inflation = _inflation(vectors[rows], shrinkage, len(basis))
+            self.blocks.append((rows, inflation.astype(basis.dtype)))
         self.vectors, self.shrinkage = vectors.astype(basis.dtype), shrinkage.astype(basis.dtype)
 
     def solve(self, members: np.ndarray, centring: float = 1.0) -> Solution:
@@ -54,7 +57,9 @@ class Ridge:
         targets = (len(members) * (shares - shares.mean(axis=0))).astype(self.vectors.dtype)
         projections = self.vectors.T @ targets.reshape(len(targets), -1)
         residuals = self.left_out_residuals(targets, projections)
-        best = np.einsum("krlg,krlg->kl", residuals, residuals).argmin(axis=0)
+        flat = residuals.reshape(len(RIDGES), len(targets), -1)
+        errors = np.einsum("krc,krc->kc", flat, flat).reshape(len(RIDGES), *sizes.shape)
+        best = errors.sum(axis=2).argmin(axis=0)
         left_out = targets - residuals[best, :, np.arange(len(best))].swapaxes(0, 1)
         offset = centring * np.einsum("rl,rlg->lg", shares.sum(axis=2), left_out)
         damped = projections / (self.values[:, None] + np.repeat(RIDGES[best], sizes.shape[1]))
@@ -66,9 +71,9 @@ class Ridge:
         """[ridge, row, labelling, group], each from a fit without the row's unit."""
         fitted = self.vectors @ (self.shrinkage[:, :, None] * projections)
         residuals = np.subtract(targets.reshape(len(targets), -1), fitted, out=fitted)
+        residuals *= self.alone
         for rows, inflation in self.blocks:
-            combine = np.multiply if rows.shape[1] == 1 else np.matmul  # the same, but quicker
-            residuals[:, rows] = combine(inflation, residuals[:, rows])
+            residuals[:, rows] = inflation @ residuals[:, rows]
         return residuals.reshape(len(RIDGES), *targets.shape)
 
 
@@ -84,18 +89,18 @@ def _positive_spectrum(matrix: np.ndarray, least: float = 1e-6) -> tuple[np.ndar
 
 
 def _blocks(units: np.ndarray) -> list[np.ndarray]:
-    """For each size that units have, their rows as [unit, row]."""
+    """For each size above 1 that units have, their rows as [unit, row]."""
     order = np.argsort(units, kind="stable")
     place = np.arange(len(order)) - np.searchsorted(units[order], units[order])
     starts = np.flatnonzero(place % MAX_BLOCK == 0)
     sizes = np.diff(starts, append=len(order))
-    return [order[starts[sizes == size, None] + np.arange(size)] for size in np.unique(sizes)]
+    return [
+        order[starts[sizes == size, None] + np.arange(size)] for size in np.unique(sizes[sizes > 1])
+    ]
 
 
 def _inflation(vectors: np.ndarray, shrinkage: np.ndarray, rows: int) -> np.ndarray:
     """[ridge, unit, row, row]: (I - H[unit, unit])⁻¹, from [unit, row, eigenvalue] vectors."""
     size = vectors.shape[1]
-    if size == 1:
-        return 1 / (1 - 1 / rows - shrinkage @ (vectors[:, 0] ** 2).T)[:, :, None, None]
     hats = np.array([(vectors * factors) @ vectors.swapaxes(1, 2) for factors in shrinkage])
     return np.linalg.inv((1 + 1e-9) * np.eye(size) - 1 / rows - hats)  # singular for a lone unit

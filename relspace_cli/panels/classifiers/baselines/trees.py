@@ -3,10 +3,10 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 from relspace_cli.panels.classifiers import c45
 from relspace_cli.panels.classifiers.baselines.tuning import by_accuracy, tuned
@@ -15,7 +15,8 @@ from relspace_cli.panels.classifiers.kernels.trees import ATTRIBUTE, CUT, LABEL,
 
 TREES = 100  # behind each row's answer, so repeated cross-validations share them
 MIN_TREES = 10
-MAX_ROWS = 2000  # for one tree
+MAX_DRAWS = 1000  # for one tree of the forest
+MAX_ROWS = 2000  # for C4.5
 MAX_TUNING_ROWS = 1000
 C45_GRID = list(itertools.product(np.arange(1, 11) / 10, range(1, 11)))  # confidence, trials
 
@@ -48,16 +49,30 @@ class Trees(Classifier):
 
 
 class Forest(Trees):
+    """A balanced random forest: each tree's bootstrap sample draws the groups equally often.
+
+    scikit-learn's own forest spends most of its time on a small panel in setting up each tree.
+    """
+
     @classmethod
     def _fit(cls, training: Training) -> Self:
-        model = RandomForestClassifier(
-            max(TREES // training.repeats, MIN_TREES),
+        features, rows = training.features.astype(np.float32), len(training.groups)
+        model = DecisionTreeClassifier(
+            max_features="sqrt",
             min_samples_leaf=3,
-            class_weight="balanced",
-            max_samples=min(MAX_ROWS, len(training.groups)),
-            random_state=training.draw_seed(),
+            random_state=np.random.RandomState(training.draw_seed()),
         )
-        trees = [tree.tree_ for tree in model.fit(training.features, training.groups).estimators_]
+        firsts = np.unique(training.groups, return_index=True)[1]  # every tree knows every group
+        shares, trees = training.weights / rows, []
+        for _ in range(max(TREES // training.repeats, MIN_TREES)):
+            draws = training.random.multinomial(min(MAX_DRAWS, rows), shares)
+            kept = np.union1d(firsts, np.flatnonzero(draws))
+            model.fit(features[kept], training.groups[kept], draws[kept], check_input=False)
+            trees.append(model.tree_)
+        return cls._of(trees)
+
+    @classmethod
+    def _of(cls, trees: Sequence[Any]) -> Self:
         sizes = np.array([tree.node_count for tree in trees])
         roots = np.cumsum(sizes) - sizes
         children = np.hstack([[tree.children_left, tree.children_right] for tree in trees])
