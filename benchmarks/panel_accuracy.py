@@ -2,7 +2,8 @@
 
     python -m benchmarks.panel_accuracy DATA_FOLDER [--sets tuned untouched] [--seeds N]
 
-Each task is run as `relational-classify` runs it by default, less the shuffles. `panel_tasks.py`
+Each task is run as `relational-classify` runs it by default, less the shuffles and the
+smallest panel. `panel_tasks.py`
 says which tasks were tuned on.
 """
 
@@ -25,7 +26,9 @@ def figures(task: Task, seed: int, jobs: int) -> pd.DataFrame:
     """[figure, method], all on the same folds."""
     table = task.table.dropna(subset=task.outcome)
     roles = [table[name] if name else None for name in (task.subject, task.cohort)]
-    estimator = RelationalClassifier(permutations=0, random_state=seed, n_jobs=jobs)
+    estimator = RelationalClassifier(
+        permutations=0, smallest={"max_antigens": 0}, random_state=seed, n_jobs=jobs
+    )
     found = estimator.evaluate(table[list(task.markers)], table[task.outcome], *roles)
     methods = {"all-pairs": found} | {
         x: found.baselines[x] for x in CLASSIFIERS if x in found.baselines

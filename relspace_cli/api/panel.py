@@ -65,6 +65,7 @@ class RelationalClassifier(ClassifierMixin, PanelEstimator):
         permutations: int | None = None,
         specificity: float = 0.9,
         baselines: bool | Sequence[str] = True,
+        smallest: Mapping[str, Any] | None = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -87,6 +88,7 @@ class RelationalClassifier(ClassifierMixin, PanelEstimator):
         self.permutations = permutations
         self.specificity = specificity
         self.baselines = baselines
+        self.smallest = smallest
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -136,7 +138,7 @@ class RelationalClassifier(ClassifierMixin, PanelEstimator):
         """Cross-validate, run the baselines and test against chance. The estimator is unchanged.
 
         The result has the fields of classification.json, such as `verdict`, `balanced_accuracy`,
-        `auc` and `p_value`, and `predictions`: a data frame like predictions.csv.
+        `auc`, `p_value` and `smallest_panel`, and `predictions`: a data frame like predictions.csv.
         """
         from relspace_cli.panels.classification.analysis import classify, predictions  # and figures
 

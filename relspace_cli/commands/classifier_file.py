@@ -9,7 +9,7 @@ from relspace_cli.commands.stored import Stored
 from relspace_cli.config.classifiers import CLASSIFIERS
 from relspace_cli.panels.calls import Calling
 from relspace_cli.panels.classifiers.classifier import Classifier, classifier_named
-from relspace_cli.panels.classifiers.features import Calls, Features, NormalScores
+from relspace_cli.panels.classifiers.features import Calls, Features, ReadingScores
 from relspace_cli.panels.classifiers.released import fitted_from_patterns
 from relspace_cli.panels.scale import Span
 
@@ -83,7 +83,7 @@ class StoredClassifier(Stored):
         scores = np.array([antigen.scores for antigen in antigens])
         if not knots.size or knots.shape != scores.shape or (np.diff(knots) < 0).any():
             raise ValueError("an antigen has neither a cut-off nor a score for each of its knots")
-        return NormalScores(knots, scores)
+        return ReadingScores(knots, scores)
 
     @property
     def features(self) -> Features:

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-# Normal scores of the readings; the calls of all or of the principal antigens; or codes of those.
+# Scores of the readings; the calls of all or of the principal antigens; or codes of those.
 Reads = Literal["readings", "calls", "principal", "codes"]
 
 

@@ -14,7 +14,7 @@ from relspace_cli.panels.classifiers.classifier import (
     classifier_named,
     inner_folds,
 )
-from relspace_cli.panels.classifiers.features import Calls, Features, NormalScores
+from relspace_cli.panels.classifiers.features import Calls, Features, ReadingScores
 from relspace_cli.panels.code_search.search import Search, exhaustive, greedy
 from relspace_cli.panels.encoding.codes import Code, Tally
 from relspace_cli.panels.panel import Panel
@@ -192,7 +192,7 @@ class Learning:
             if choice != "otsu":
                 antigens = np.sort(choice if isinstance(choice, tuple) else self.screening.selected)
             readings = self.panel.readings[np.ix_(self.rows, antigens)]
-            return Inputs(antigens, NormalScores.learn(readings))
+            return Inputs(antigens, ReadingScores.learn(readings))
         if reads == "calls":
             return self._calls(everything)
         antigens = self.recipe.principal(self.screening)

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
-from scipy.stats import norm, rankdata
+from scipy.stats import norm, rankdata, zscore
 
 from relspace_cli.panels.classifiers import all_pairs
 from relspace_cli.panels.classifiers.all_pairs import AllPairs, Pairs
-from relspace_cli.panels.classifiers.features import NormalScores
+from relspace_cli.panels.classifiers.features import ReadingScores
 from relspace_cli.panels.classifiers.ridge import RIDGES
 from tests.relational.panels import training
 
@@ -14,7 +14,7 @@ def sample(rows, antigens, seed=0):
     random = np.random.default_rng(seed)
     groups = random.choice(3, rows, p=[0.5, 0.3, 0.2])
     readings = random.normal(size=(rows, antigens)) + 1.2 * (np.arange(antigens) == groups[:, None])
-    return NormalScores.learn(readings).apply(readings), groups
+    return ReadingScores.learn(readings).apply(readings), groups
 
 
 def ridge_scores(kernel, new_kernel, targets, ridges):
@@ -90,32 +90,30 @@ def test_a_small_group_is_found_as_often_as_a_large_one():
     random = np.random.default_rng(0)
     groups = (random.random(3000) < 0.1).astype(int)
     readings = random.normal(size=(3000, 6)) + 0.8 * groups[:, None]
-    features = NormalScores.learn(readings[:1000]).apply(readings)
+    features = ReadingScores.learn(readings[:1000]).apply(readings)
     right = AllPairs.fit(training(features[:1000], groups[:1000])).predict(features) == groups
     found = [right[1000:][groups[1000:] == group].mean() for group in (0, 1)]
     assert min(found) > 0.75  # the best possible is 0.84 for both
 
 
-def test_normal_scores_are_standardised_van_der_waerden_scores():
-    readings = np.random.default_rng(0).poisson(4, (50, 3)).astype(float)
-    readings[::7, 0], readings[:, 2] = np.nan, 5
-    scores = NormalScores.learn(readings).apply(readings)
+def test_a_readings_score_averages_its_normal_score_and_its_standardised_log():
+    readings = np.random.default_rng(0).poisson(4, (50, 3)) + 1.0
+    readings[::7, 0], readings[:, 2] = np.nan, 0.3
+    scores = ReadingScores.learn(readings).apply(readings)
     for column in (0, 1):
         measured = ~np.isnan(readings[:, column])
-        plain = norm.ppf(rankdata(readings[measured, column]) / (measured.sum() + 1))
-        assert scores[measured, column] == pytest.approx(
-            (plain - plain.mean()) / plain.std(), abs=1e-4
-        )
+        values = readings[measured, column]
+        normal = norm.ppf(rankdata(values) / (len(values) + 1))
+        expected = zscore(zscore(normal) + zscore(np.log(values)))
+        assert scores[measured, column] == pytest.approx(expected, abs=1e-4)
     assert not scores[::7, 0].any() and not scores[:, 2].any()
 
 
 @pytest.mark.parametrize("rows", [40, 2000])
-def test_normal_scores_depend_on_order_alone(rows):
+def test_scores_are_alike_for_readings_and_their_logs_and_bound_an_outlier(rows):
     logs = np.random.default_rng(0).normal(size=(rows + 100, 4))
     logs[-1] = 50
-    plain, raw = (NormalScores.learn(x[:rows]).apply(x) for x in (logs, np.exp(logs)))
-    assert (plain == raw).all()
+    plain, raw = (ReadingScores.learn(x[:rows]).apply(x) for x in (logs, np.exp(logs)))
+    assert plain == pytest.approx(raw, abs=2e-4)
     assert (plain[-1] == plain[:rows].max(axis=0)).all()
-    assert (
-        np.corrcoef(plain[:rows, 0], norm.ppf(rankdata(logs[:rows, 0]) / (rows + 1)))[0, 1] > 0.999
-    )
+    assert np.corrcoef(plain[:rows, 0], logs[:rows, 0])[0, 1] > 0.99

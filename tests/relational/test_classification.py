@@ -34,7 +34,7 @@ def read(project, name):
 
 
 def evaluate(frame, baselines=False, **roles):
-    estimator = RelationalClassifier(**QUICK, baselines=baselines)
+    estimator = RelationalClassifier(**QUICK, baselines=baselines, smallest={"max_antigens": 0})
     return estimator.evaluate(frame.drop(columns="group"), frame.group, **roles)
 
 

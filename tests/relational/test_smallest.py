@@ -7,10 +7,11 @@ from scipy import stats
 
 from relspace_cli.config.panel import SmallestConfig
 from relspace_cli.panels.classification.evaluation import Splits
+from relspace_cli.panels.classifiers.features import ReadingScores
 from relspace_cli.panels.panel import Panel
 from relspace_cli.panels.resampling import Design
 from relspace_cli.panels.smallest.choosing import smallest_panel
-from relspace_cli.panels.smallest.forward import Path, log_scores, shrinkage
+from relspace_cli.panels.smallest.forward import Path, shrinkage
 from relspace_cli.runtime.tasks import Runner
 from tests.relational.panels import read_rows, recipe_for, write_study
 
@@ -55,7 +56,7 @@ def test_log_scores_are_standardised_logs_and_cope_with_odd_columns():
     amounts = np.random.default_rng(0).lognormal(size=60)
     odd = [amounts > 1, np.log(amounts), np.full(60, 3), np.full(60, np.nan), np.zeros(60)]
     readings = np.column_stack([amounts, *odd])
-    features = log_scores(readings).apply(readings)
+    features = ReadingScores.of_logs(readings).apply(readings)
     expected = stats.zscore(np.column_stack([np.log(amounts), amounts > 1, np.log(amounts)]))
     assert features[:, :3] == pytest.approx(expected, abs=1e-3)
     assert not features[:, 3:].any()

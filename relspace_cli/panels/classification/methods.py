@@ -9,7 +9,7 @@ from relspace_cli.render.numbers import counted, listed, percent
 from relspace_cli.results.table import Document
 
 _INNER = {"svm": "a support vector machine", "naive-bayes": "naive Bayes", "c45": "a C4.5 tree"}
-_SCORES = "normal scores of their ranks among the training samples"
+_SCORES = "the mean of each one's standardised log and the normal score of its rank"
 
 
 def on_readings(document: Document) -> bool:

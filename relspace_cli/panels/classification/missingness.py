@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtri
 
-from relspace_cli.panels.classifiers.features import NormalScores
+from relspace_cli.panels.classifiers.features import ReadingScores
 from relspace_cli.panels.panel import Panel
 from relspace_cli.runtime.seeds import generator
 
@@ -49,8 +49,8 @@ def _association(values: np.ndarray, members: np.ndarray) -> np.ndarray:
 
 
 def _hot_deck(readings: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Samples are near by their mean squared difference in normal scores, where both have one."""
-    measured, scores = ~np.isnan(readings), NormalScores.learn(readings).apply(readings)
+    """Samples are near by their mean squared difference in scores, where both have one."""
+    measured, scores = ~np.isnan(readings), ReadingScores.learn(readings).apply(readings)
     candidates = random.permutation(len(readings))[:MAX_CANDIDATES]  # their order settles ties
     theirs, they_have = scores[candidates].T, measured[candidates].T.astype(float)
     filled, needy = readings.copy(), np.flatnonzero(~measured.all(axis=1))

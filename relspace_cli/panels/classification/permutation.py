@@ -50,7 +50,7 @@ class Refitting:
 
 
 class SharedPairs:
-    """all-pairs, with each fold's normal scores and factors worked out once for all shuffles.
+    """all-pairs, with each fold's features and factors worked out once for all shuffles.
 
     The folds must then be dealt without regard to the groups, or they would suit the real ones
     best. The real groups are scored on those same folds, so the test stays exact.

@@ -24,7 +24,7 @@ from relspace_cli.panels.classifiers.classifier import Classifier, Numbers, Trai
 from relspace_cli.panels.classifiers.ridge import Ridge, Solution, inverse_root
 
 MAX_EXACT = 600  # rows; with more, similarities go through landmarks (Nyström)
-LANDMARKS = 256
+LANDMARKS = 160
 LINEAR, EQUAL, RELEVANT = 0.25, 0.25, 0.5  # their shares of the score
 # A linear fit needs full centring, and a fit of the exact probabilities none. This lies between.
 CENTRING = 0.5

@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from relspace_cli.panels.calls import Calling
+from relspace_cli.panels.calls import Calling, is_binary, mostly_positive
 
 MAX_KNOTS = 128
+WINSORISED = 0.01  # of the readings at each end
 _DECIMALS = 4  # keeps a saved classifier small
 
 
@@ -21,11 +22,11 @@ class Calls:
 
 
 @dataclass(frozen=True, eq=False)
-class NormalScores:
-    """Van der Waerden scores of the ranks among the training rows, with mean 0 and variance 1.
+class ReadingScores:
+    """A score for each reading, with mean 0 and variance 1 in the training rows, as a table.
 
-    Only the order of readings counts, so their logs give the same scores, and an outlier counts
-    as the highest reading. A reading between two knots takes their mean score; a missing one, 0.
+    A reading between two knots takes their mean score, one beyond them that of the last, and a
+    missing one 0.
     """
 
     knots: np.ndarray  # [antigen, knot]: training readings, in order
@@ -33,20 +34,31 @@ class NormalScores:
 
     @classmethod
     def learn(cls, readings: np.ndarray) -> Self:
+        """The mean of the normal score of a reading's rank, and its standardised log.
+
+        Ranks are safe on any scale, but they close the gap between seronegative and seropositive
+        samples. Logs keep it.
+        """
         ranked = np.sort(readings.T, axis=1)  # the missing come last
-        measured = ~np.isnan(ranked)
-        counts = np.maximum(measured.sum(axis=1, keepdims=True), 1)
-        scores = np.where(measured, ndtri(_midranks(ranked) / (counts + 1)), 0)
-        scores = np.where(measured, scores - scores.sum(axis=1, keepdims=True) / counts, 0)
-        spread = np.sqrt((scores**2).sum(axis=1, keepdims=True) / counts)
-        scores = scores / np.where(spread > 1e-9, spread, np.inf)
-        if len(readings) <= MAX_KNOTS:
-            places = np.minimum(np.arange(len(readings)), counts - 1)
-        else:  # evenly spaced in their scores, which puts more of them in the tails
+        normal = ndtri(_midranks(ranked) / (_counts(ranked) + 1))
+        both = _standardised(np.where(np.isnan(ranked), np.nan, normal)) + _log_scores(ranked)
+        return cls._table(ranked, _standardised(both))
+
+    @classmethod
+    def of_logs(cls, readings: np.ndarray) -> Self:
+        ranked = np.sort(readings.T, axis=1)
+        return cls._table(ranked, _log_scores(ranked))
+
+    @classmethod
+    def _table(cls, ranked: np.ndarray, scores: np.ndarray) -> Self:
+        counts = _counts(ranked)
+        if ranked.shape[1] <= MAX_KNOTS:
+            places = np.minimum(np.arange(ranked.shape[1]), counts - 1)
+        else:  # evenly spaced in normal scores, which puts more of them in the tails
             quantiles = ndtr(np.linspace(1, -1, MAX_KNOTS) * ndtri(1 / (counts + 1)))
             places = np.rint(quantiles * (counts + 1)).astype(int) - 1
-        knots = np.nan_to_num(np.take_along_axis(ranked, places, axis=1))
-        return cls(knots, np.take_along_axis(scores, places, axis=1).round(_DECIMALS))
+        knots, scores = (np.nan_to_num(np.take_along_axis(x, places, 1)) for x in (ranked, scores))
+        return cls(knots, scores.round(_DECIMALS))
 
     def apply(self, readings: np.ndarray) -> np.ndarray:
         columns = np.ascontiguousarray(readings.T)
@@ -60,6 +72,35 @@ class NormalScores:
         return np.ascontiguousarray(np.where(np.isnan(columns), 0, scores.round(_DECIMALS + 1)).T)
 
 
+def _counts(values: np.ndarray) -> np.ndarray:
+    return np.maximum((~np.isnan(values)).sum(axis=1, keepdims=True), 1)
+
+
+def _standardised(values: np.ndarray) -> np.ndarray:
+    """Along sorted rows. A constant one becomes 0, and NaN stays."""
+    counts = _counts(values)
+    values = values - values[:, :1]  # so that rounding leaves a constant row no spread
+    centred = values - np.nansum(values, axis=1, keepdims=True) / counts
+    spread = np.sqrt(np.nansum(centred**2, axis=1, keepdims=True) / counts)
+    return centred / np.where(spread > 0, spread, 1)
+
+
+def _log_scores(ranked: np.ndarray) -> np.ndarray:
+    """Winsorised, logged and standardised, along sorted rows.
+
+    A zero counts as half the lowest other reading. An antigen with many negative readings is taken
+    to be logged already.
+    """
+    counts = _counts(ranked)
+    tail = (WINSORISED * counts).astype(int)
+    low, high = (np.take_along_axis(ranked, x, axis=1) for x in (tail, counts - 1 - tail))
+    values = ranked.clip(low, high)
+    logged = mostly_positive(ranked.T) & ~is_binary(ranked.T) & (high[:, 0] > 0)
+    floor = np.where(ranked > 0, ranked, np.inf).min(axis=1, keepdims=True) / 2
+    values[logged] = np.log(np.maximum(values[logged], floor[logged]))
+    return _standardised(values)
+
+
 def _midranks(ranked: np.ndarray) -> np.ndarray:
     """Ranks from 1 along sorted rows, with ties sharing their mean."""
     places = np.arange(1, ranked.shape[1] + 1)
@@ -70,4 +111,4 @@ def _midranks(ranked: np.ndarray) -> np.ndarray:
     return (first + np.minimum.accumulate(ends[:, ::-1], axis=1)[:, ::-1]) / 2
 
 
-Features = Calls | NormalScores
+Features = Calls | ReadingScores

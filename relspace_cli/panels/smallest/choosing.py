@@ -10,9 +10,9 @@ from relspace_cli.panels.classification.performance import auc, balanced_accurac
 from relspace_cli.panels.classifiers.baselines.linear import ShrinkageLda
 from relspace_cli.panels.classifiers.calibration import Calibration, softmax
 from relspace_cli.panels.classifiers.classifier import inner_folds
-from relspace_cli.panels.classifiers.features import NormalScores
+from relspace_cli.panels.classifiers.features import ReadingScores
 from relspace_cli.panels.pipeline import Inputs, Model
-from relspace_cli.panels.smallest.forward import Path, log_scores
+from relspace_cli.panels.smallest.forward import Path
 from relspace_cli.runtime.seeds import generator
 from relspace_cli.stats.performance import Estimate, Units, share_of
 
@@ -43,10 +43,10 @@ class _Task:
     settings: SmallestConfig
     candidates: np.ndarray
 
-    def features(self, rows: np.ndarray) -> tuple[NormalScores, np.ndarray]:
+    def features(self, rows: np.ndarray) -> tuple[ReadingScores, np.ndarray]:
         """As these rows settle them, for every row."""
         readings = self.splits.design.panel.readings[:, self.candidates]
-        table = log_scores(readings[rows])
+        table = ReadingScores.of_logs(readings[rows])
         return table, table.apply(readings)
 
     def path(self, features: np.ndarray, rows: np.ndarray) -> Path:

@@ -11,36 +11,6 @@ from typing import Self
 import numpy as np
 from scipy.special import log_ndtr
 
-from relspace_cli.panels.calls import is_binary, mostly_positive
-from relspace_cli.panels.classifiers.features import NormalScores
-
-WINSORISED = 0.01  # of the readings at each end
-
-
-def log_scores(readings: np.ndarray) -> NormalScores:
-    """Standardised logs, as a table over the knots that normal scores have.
-
-    With few antigens the distances between readings matter, and ranks would discard them. A zero
-    counts as half the lowest other reading, and an antigen with many negative ones is not logged.
-    """
-    knots = NormalScores.learn(readings).knots
-    ranked, measured = np.sort(readings, axis=0), (~np.isnan(readings)).sum(axis=0)
-    columns, tail = np.arange(len(measured)), (WINSORISED * measured).astype(int)
-    low, high = np.nan_to_num([ranked[tail, columns], ranked[measured - 1 - tail, columns]])
-    logged = mostly_positive(readings) & ~is_binary(readings) & (high > 0)
-    floor = np.where(readings > 0, readings, np.inf).min(axis=0) / 2
-
-    def transformed(values: np.ndarray) -> np.ndarray:
-        values = values.clip(low, high)
-        values[:, logged] = np.log(np.maximum(values[:, logged], floor[logged]))
-        return values
-
-    values, counts = transformed(readings), np.maximum(measured, 1)
-    mean = np.nansum(values, axis=0) / counts
-    spread = np.sqrt(np.nansum((values - mean) ** 2, axis=0) / counts)
-    scores = (transformed(knots.T) - mean) / np.where(high > low, spread, np.inf)
-    return NormalScores(knots, np.ascontiguousarray(scores.T).round(4))
-
 
 @dataclass(frozen=True, eq=False)
 class Path:
