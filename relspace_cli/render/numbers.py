@@ -1,6 +1,7 @@
 """Numbers as a reader sees them. The files hold them in full."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 
 from relspace_cli.stats import ALPHA
@@ -69,6 +70,10 @@ def listed(items: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def typeset(conditions: str) -> str:
-    """With the signs that a manuscript uses. Files and the terminal keep those of a config."""
-    return conditions.replace(" <= ", " ≤\xa0").replace(" >= ", " ≥\xa0")
+def typeset(text: str) -> str:
+    """With the signs that a manuscript uses, and no break in a bound or an interval.
+
+    Files and the terminal keep the signs of a config.
+    """
+    text = text.replace(" <= ", " ≤\xa0").replace(" >= ", " ≥\xa0")
+    return re.sub(r"(\([-\d.,%]+) to (?=[-\d.,%]+\))", "\\1\xa0to\xa0", text)

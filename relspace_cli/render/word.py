@@ -58,9 +58,9 @@ def _add(document: Document, blocks: Iterable[Block]) -> None:
     for block in blocks:
         match block:
             case str() if block:
-                _write(document.add_paragraph(), block)
+                _write(document.add_paragraph(), typeset(block))
             case Caution():
-                _write(document.add_paragraph(), f"Beware: {block.text}")
+                _write(document.add_paragraph(), f"Beware: {typeset(block.text)}")
             case Grid():
                 _add_grid(document, block)
             case Finding():

@@ -11,7 +11,7 @@ from relspace_cli.rules.description.profiles import profiles
 from relspace_cli.study.rule import Rule
 from relspace_cli.study.study import Study
 
-FEWEST_DRAWN = 10  # rows behind a point, unless the least cell size is larger
+FEWEST_DRAWN = 10  # subjects behind a point, unless the least cell size is larger
 
 
 def describe(

@@ -24,9 +24,9 @@ from relspace_cli.rules.validation.wording import (
 )
 
 BLUE, ORANGE = COLOURS[:2]
-_SHADE = "#E3F0F8"
+_SHADE, _BACKGROUND = "#E3F0F8", "#999999"
 _AMONG = {"all": "all {}", "rest": "those that meet the other conditions"}
-_LOG_SPAN = 100  # from this ratio of the highest band to the lowest, the axis is logarithmic
+_SKEW = 12  # if the highest band is this many times the middle one, the axis is logarithmic
 
 
 def fitted(text: str, width: int = 48, lines: int = 2) -> str:
@@ -45,7 +45,9 @@ def rule_card(name: str, profiles: Sequence[Record], validation: Document) -> Pi
             _profile(axes, profile, validation)
         figure.supylabel(fitted(level_axis(validation), 32 if len(profiles) == 1 else 52), size=9)
         if len(profiles) > 1:
-            keys = [Line2D([], [], color=colour, marker="o", ms=4) for colour in (GREY, BLUE)]
+            keys = [
+                Line2D([], [], color=colour, marker="o", ms=4) for colour in (_BACKGROUND, BLUE)
+            ]
             names = [among.format(label(rows_noun(validation), 24)) for among in _AMONG.values()]
             figure.legend(keys, names, loc="outside lower center", fontsize=8)
         return png_bytes(figure)
@@ -63,8 +65,11 @@ def _profile(axes: Axes, profile: Record, validation: Document) -> None:
         series = [band for band in bands if band["among"] == among]
         shift = 0.12 if among == "rest" else -0.12 * (len(scopes) - 1)
         across = [names.index(x["name"]) + shift if levels else x["position"] for x in series]
-        colour = GREY if among == "all" and len(scopes) > 1 else BLUE
-        _points(axes, across, series, level_scale(validation), colour, joined=not levels)
+        if among == scopes[-1]:
+            _points(axes, across, series, level_scale(validation), joined=not levels)
+        else:  # only the background, whose intervals would hide the others
+            heights = level_scale(validation) * np.array([x["level"] for x in series], float)
+            axes.plot(across, heights, "o" if levels else "o-", color=_BACKGROUND, ms=2.5, lw=1)
     if levels:
         _level_axis(axes, names, {band["name"] for band in bands if band["meets"]})
     else:
@@ -77,17 +82,12 @@ def _profile(axes: Axes, profile: Record, validation: Document) -> None:
 
 
 def _points(
-    axes: Axes,
-    across: Sequence[float],
-    bands: Sequence[Record],
-    scale: float,
-    colour: str,
-    joined: bool,
+    axes: Axes, across: Sequence[float], bands: Sequence[Record], scale: float, joined: bool
 ) -> None:
     ends = scale * np.array([band["level_ci"] or (np.nan, np.nan) for band in bands], float)
-    axes.vlines(across, ends[:, 0], ends[:, 1], color=colour, lw=1, alpha=0.6)
+    axes.vlines(across, ends[:, 0], ends[:, 1], color=BLUE, lw=1, alpha=0.6)
     levels = scale * np.array([band["level"] for band in bands], float)
-    axes.plot(across, levels, "o-" if joined else "o", color=colour, ms=3.5, lw=1)
+    axes.plot(across, levels, "o-" if joined else "o", color=BLUE, ms=3.5, lw=1)
 
 
 def _level_axis(axes: Axes, names: Sequence[str], inside: set[str]) -> None:
@@ -110,12 +110,18 @@ def _number_axis(axes: Axes, profile: Record) -> None:
         locator = dates.AutoDateLocator(minticks=2, maxticks=5)
         axes.xaxis.set(major_locator=locator, major_formatter=dates.AutoDateFormatter(locator))
     else:
-        if positions.min() > 0 and positions.max() > _LOG_SPAN * positions.min():
-            axes.set_xscale("log")
+        positive = positions[positions > 0]
+        if positions.min() >= 0 and len(positive) and positive.max() > _SKEW * np.median(positive):
+            # It is linear up to the first power of ten, so that it has a place for 0.
+            axes.set_xscale(
+                "symlog", linthresh=10 ** np.floor(np.log10(positive.min())), linscale=0.5
+            )
             axes.xaxis.set_minor_formatter(NullFormatter())
+            axes.xaxis.get_major_locator().set_params(numticks=5)
         else:
             axes.xaxis.set_major_locator(MaxNLocator(6, integer=not (positions % 0.5).any()))
-        axes.xaxis.set_major_formatter("{x:.8g}")
+        thousands = "," if np.abs(positions).max() >= 10_000 else ""  # which a year is not
+        axes.xaxis.set_major_formatter(f"{{x:{thousands}.10g}}")
     for bound in bounds:
         if bound is not None:
             axes.axvline(bound, color="black", ls=":", lw=1)
@@ -245,7 +251,7 @@ def calibration(performance: Record, validation: Document) -> Picture:
     across = [band["prediction"] * (scale if absolute else 1) for band in bands]
     with new_figure(NARROW, 3.3) as figure:
         axes = figure.subplots()
-        _points(axes, across, bands, scale, BLUE, joined=False)
+        _points(axes, across, bands, scale, joined=False)
         if absolute:
             limits = [*axes.get_xlim(), *axes.get_ylim()]
             low = min(limits) if validation["outcome"]["kind"] == "continuous" else 0

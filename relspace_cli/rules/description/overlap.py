@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from relspace_cli.rules.description.levels import level_entry
+from relspace_cli.stats.variance import count
 from relspace_cli.study.rule import Rule
 from relspace_cli.study.study import Study
 
@@ -26,5 +27,5 @@ def overlap(study: Study, rules: Mapping[str, Rule], fewest: int) -> list[dict[s
             **level_entry(study, pattern == combination),
         }
         for combination in [*sorted(commonest, key=int.bit_count), 0]
-        if counts[combination] >= fewest
+        if count(study.subjects[pattern == combination]) >= fewest
     ]

@@ -8,6 +8,7 @@ import numpy as np
 
 from relspace_cli.config.conditions import Condition
 from relspace_cli.rules.description.levels import level_entry
+from relspace_cli.stats.variance import count
 from relspace_cli.study.columns import Column
 from relspace_cli.study.rule import Rule
 from relspace_cli.study.study import Study
@@ -15,13 +16,14 @@ from relspace_cli.study.study import Study
 # Finer in the tails, where clinical thresholds lie.
 QUANTILES = (0.01, 0.025, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.975, 0.99)
 MOST_LEVELS = 12
+FEWEST_CLUSTERS = 5  # in a band between quantiles, or its interval would say nothing
 Band = tuple[dict[str, Any], np.ndarray]  # where it lies, and its rows
 
 
 def profiles(study: Study, rule: Rule, fewest: int) -> Iterator[dict[str, Any]]:
     """For each condition: among all rows, and among those that meet the rule's other conditions.
 
-    No band has under `fewest` rows.
+    No band has under `fewest` subjects.
     """
     met = rule.met(study.variables)
     for number, condition in enumerate(rule.conditions):
@@ -33,8 +35,8 @@ def profiles(study: Study, rule: Rule, fewest: int) -> Iterator[dict[str, Any]]:
         bands = [
             {"among": among, **place, "meets": met[number][rows].all(), **level_entry(study, rows)}
             for among, scope in scopes.items()
-            for place, rows in _bands(column, condition, scale, scope, fewest)
-            if rows.sum() >= fewest
+            for place, rows in _bands(study, condition, scale, scope, fewest)
+            if count(study.subjects[rows]) >= fewest
         ]
         yield {"condition": condition.model_dump(), "scale": scale, "bands": bands}
 
@@ -46,8 +48,9 @@ def _scale(column: Column, condition: Condition) -> str:
 
 
 def _bands(
-    column: Column, condition: Condition, scale: str, scope: np.ndarray, fewest: int
+    study: Study, condition: Condition, scale: str, scope: np.ndarray, fewest: int
 ) -> Iterator[Band]:
+    column = study.variables[condition.variable]
     if condition.missing is not None:
         yield {"name": "measured"}, scope & ~column.missing
         yield {"name": "missing"}, scope & column.missing
@@ -55,7 +58,7 @@ def _bands(
         for value in _shown_levels(column, condition):
             yield {"name": column.text(value)}, scope & (column.values == value)
     else:
-        yield from _ranges(column, condition, scope & ~column.missing, fewest)
+        yield from _ranges(study, condition, scope & ~column.missing, fewest)
 
 
 def _shown_levels(column: Column, condition: Condition) -> np.ndarray:
@@ -65,9 +68,13 @@ def _shown_levels(column: Column, condition: Condition) -> np.ndarray:
     return np.sort(values[np.lexsort((-counts, ~inside))[:MOST_LEVELS]])
 
 
-def _ranges(column: Column, condition: Condition, scope: np.ndarray, fewest: int) -> Iterator[Band]:
+def _ranges(study: Study, condition: Condition, scope: np.ndarray, fewest: int) -> Iterator[Band]:
     """Bands between quantiles. None straddles a bound of the condition."""
-    values = np.sort(column.values[scope])
+    column = study.variables[condition.variable]
+    order = np.flatnonzero(scope)[np.argsort(column.values[scope])]
+    values, subjects, clusters = (
+        x[order] for x in (column.values, study.subjects, study.design.clusters)
+    )
     if not len(values):
         return
     # Each is the position in `values` at which a band starts.
@@ -77,7 +84,13 @@ def _ranges(column: Column, condition: Condition, scope: np.ndarray, fewest: int
     if condition.max is not None:
         starts.add(int(np.searchsorted(values, condition.max, "right")))
     for start, least in _candidates(values, fewest):
-        if all(abs(start - other) >= least for other in starts):
+        before, after = max(x for x in starts if x <= start), min(x for x in starts if x >= start)
+        if all(
+            part.stop - part.start >= least
+            and count(subjects[part]) >= fewest
+            and count(clusters[part]) >= FEWEST_CLUSTERS
+            for part in (slice(before, start), slice(start, after))
+        ):
             starts.add(start)
     quantity = column.quantity
     for start, stop in pairwise(sorted(starts)):

@@ -163,11 +163,23 @@ def _figures(validation: Document, figures: Record) -> Cell:
     if "rows" in figures:
         cell = _count(validation, figures["rows"])
         hidden = is_small(validation, figures["rows"]) or not figures["measured"]
-        return cell if hidden else cell._replace(interval=f"({figures['share']:.0%})")
+        return cell if hidden else cell._replace(interval=f"({_percent(figures['share'])})")
     if "median" not in figures:
         return Cell("")
     low, median, high = (
-        x if isinstance(x := figures[name], str) else amount_text(x)
+        x if isinstance(x := figures[name], str) else _quartile(x)
         for name in ("lower_quartile", "median", "upper_quartile")
     )
     return Cell(median, 0, f"({low} to {high})")
+
+
+def _percent(part: float) -> str:
+    if 0 < part < 0.005 or 0.995 <= part < 1:
+        return "<1%" if part < 0.5 else ">99%"
+    return f"{part:.0%}"
+
+
+def _quartile(value: float) -> str:
+    if abs(value) >= 10_000:
+        return f"{value:,.0f}"
+    return f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"

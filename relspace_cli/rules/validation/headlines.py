@@ -6,6 +6,7 @@ from relspace_cli.render.blocks import Badge, Block, Finding
 from relspace_cli.render.numbers import capitalised, counted, listed
 from relspace_cli.results.table import Document, Record
 from relspace_cli.results.wording import condition_text, rule_text
+from relspace_cli.rules.description.view import performance_text
 from relspace_cli.rules.validation.tables import PARTS
 from relspace_cli.rules.validation.wording import (
     adjustment_text,
@@ -34,6 +35,7 @@ def findings(validation: Document) -> Iterator[Block]:
     if others := [rule["id"] for rule in passed[MOST_QUOTED:]]:
         yield f"{counted(len(others), 'more rule')} passed; see findings.csv."
     if passed:
+        yield performance_text(validation)
         yield basis(validation)
 
 
