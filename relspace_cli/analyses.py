@@ -33,10 +33,6 @@ class Analysis:
     def view(self) -> "View":
         return importlib.import_module(f"relspace_cli.{self.package}.view").VIEW
 
-    @property
-    def converted(self) -> bool:
-        return hasattr(importlib.import_module(f"relspace_cli.{self.package}.view"), "VIEW")
-
 
 SCREENING = Analysis(
     "screening",

@@ -165,8 +165,6 @@ def _output() -> Iterator[str]:
     yield _table(("Field", "Meaning"), ((f"`{name}`", text) for name, text in FIELDS.items()))
     described: Described = {}
     for analysis in ANALYSES:
-        if not analysis.converted:
-            continue
         view = analysis.view
         files = {**view.files, **{f"{name}.png": about for name, about in view.figures.items()}}
         yield f"### From `{analysis.command}`"

@@ -15,7 +15,9 @@ def flow(document: Document) -> Flow:
     dropped = panel["missing"]["rows"] if panel["missing"]["policy"] == "drop" else 0
     empty = panel["missing"].get("empty_rows", 0)
     controls = document["used_rows"] - panel["rows"] - dropped - empty
-    groups = [(name, counted(rows, "row")) for name, rows in panel["groups"].items()]
+    groups = [
+        (group_text(document, name), counted(rows, "row")) for name, rows in panel["groups"].items()
+    ]
     return Flow(
         {
             "of negative controls": controls,

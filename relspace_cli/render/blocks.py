@@ -31,6 +31,7 @@ class Grid:
     headings: Sequence[Heading]
     rows: Sequence[Sequence[Cell]]
     more: int = 0  # rows that only the file has
+    note: str = ""
     sortable: bool = True
 
 

@@ -43,7 +43,7 @@ def plain_text(blocks: Iterable[Block]) -> str:
 
 
 def show_briefly(report: Report, path: Path | None) -> None:
-    """The report's first screen, cut to fit. Findings go before cautions do, last ones first."""
+    """The report's first screen, cut to fit."""
     answers = [x._replace(blocks=[block for block in x.blocks if block]) for x in report.answers]
     opening = [_text(SYNTHETIC)] if report.synthetic else []
     ending = [_text(f"Report: {path}")] if path else []
@@ -63,9 +63,10 @@ def _answer(answer: Answer) -> list[RenderableType]:
 
 
 def _shortened(blocks: Sequence[Block]) -> list[Block]:
-    """Without the last but one finding. The first one and the cautions stay longest."""
+    """Later findings go first, then other sentences, and the cautions last of all."""
     findings = [i for i, block in enumerate(blocks) if isinstance(block, Finding | Grid)]
-    last = findings[-1] if len(findings) > 1 else len(blocks) - 1
+    sentences = [i for i, block in enumerate(blocks) if isinstance(block, str)]
+    last = (findings[1:] or sentences[1:] or range(len(blocks)))[-1]
     return [*blocks[:last], *blocks[last + 1 :]]
 
 
@@ -83,6 +84,8 @@ def _pieces(blocks: Iterable[Block]) -> Iterator[RenderableType]:
                 yield _text(f"Beware: {block.text}")
             case Grid():
                 yield _grid(block)
+                if block.note:
+                    yield _text(block.note)
                 if block.more:
                     yield _text(f"{block.file} has {block.more:,} more.")
             case Finding():

@@ -84,8 +84,9 @@ def _add_grid(document: Document, grid: Grid) -> None:
             paragraph.runs[0].bold = not number
             if heading.numeric:
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+    about = f"{grid.about} {grid.note}".replace("`", "").rstrip()
     more = f" {grid.file} has {grid.more:,} more rows." if grid.more else ""
-    document.add_paragraph().add_run(_safe(grid.about.replace("`", "") + more)).font.size = Pt(9)
+    document.add_paragraph().add_run(_safe(about + more)).font.size = Pt(9)
 
 
 def _write(paragraph: Paragraph, text: str, bold: bool = False) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from relspace_cli.render.blocks import Cell, Grid, Heading
-from relspace_cli.render.numbers import amount_text, p_text, percent, ratio_text
+from relspace_cli.render.numbers import amount_text, p_clause, p_text, percent, ratio_text
 from relspace_cli.results.folder import csv_bytes
 
 Document = Mapping[str, Any]  # a result, as its JSON file holds it
@@ -127,12 +127,14 @@ class Table:
         headings: Mapping[str, str] | None = None,
         names: Mapping[str, Callable[[Any], str]] | None = None,
         most: int = MOST_ROWS,
+        shuffles: int | None = None,
     ) -> Grid | None:
         """Part of the table, for a page; None if that part is empty.
 
         `columns` are declared names, separated by spaces; all of them by default. Empty ones are
         dropped. `headings` replaces those that depend on the study, and `names` has a function
-        that words the values of a column.
+        that words the values of a column. Give the `shuffles` behind its p-values, and a note says
+        when one could not have been smaller.
         """
         rows = [row for row in self.rows(document) if keep(row)]
         shown = {name: self.column(name) for name in self._chosen(columns.split(), rows)}
@@ -152,6 +154,7 @@ class Table:
                 for row in rows[:most]
             ],
             more=max(0, len(rows) - most),
+            note=_floor_note(rows[:most], shown, shuffles),
         )
 
     def _masked(self, row: Record, name: str, fewest: int) -> Cell | None:
@@ -221,6 +224,15 @@ def without(record: Record, *names: str) -> dict[str, Any]:
 
 def prefixed(prefix: str, record: Record) -> dict[str, Any]:
     return {f"{prefix}_{name}": value for name, value in record.items()}
+
+
+def _floor_note(
+    rows: Sequence[Record], shown: Mapping[str, TableColumn], shuffles: int | None
+) -> str:
+    values = (row.get(name) for row in rows for name in shown if shown[name].kind == "p")
+    if shuffles and any(p and math.isclose(p, 1 / (shuffles + 1)) for p in values):
+        return f"Some have {p_clause(1 / (shuffles + 1), shuffles)}."
+    return ""
 
 
 def _joined(value: Any) -> Any:

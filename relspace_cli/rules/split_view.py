@@ -28,9 +28,14 @@ def part_text(part: Document) -> str:
 def flow(document: Document) -> Flow:
     parts = document["parts"]
     twice = document["used_rows"] - sum(parts[part]["rows"] for part in _PARTS)
+    names = (
+        _PARTS if parts["validation"]["rows"] else _PARTS | {"learning": "Searched, none held out"}
+    )
+    if not parts["learning"]["rows"]:  # the rules were fixed beforehand
+        names = _PARTS | {"validation": "Tested"}
     return Flow(
         {"in replication cohorts, of subjects who are also in a learning cohort": twice},
-        [[(label, part_text(parts[x])) for x, label in _PARTS.items() if parts[x]["rows"]]],
+        [[(name, part_text(parts[x])) for x, name in names.items() if parts[x]["rows"]]],
     )
 
 

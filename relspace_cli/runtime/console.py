@@ -40,7 +40,14 @@ def duration_text(seconds: float) -> str:
 class _StandardError(logging.Handler):
     """Looks the stream up at each line, since a live progress bar swaps it for its own."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()  # the steps of one run may each have the same thing to say
+
     def emit(self, record: logging.LogRecord) -> None:
+        if record.getMessage() in self._said:
+            return
+        self._said.add(record.getMessage())
         print(record.getMessage(), file=sys.stderr, flush=True)
 
 

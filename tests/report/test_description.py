@@ -7,9 +7,9 @@ from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from relspace_cli.config.conditions import Condition
+from relspace_cli.rules.description.description import by_outcome
 from relspace_cli.rules.description.overlap import overlap
 from relspace_cli.rules.description.performance import Predictions, performance
-from relspace_cli.rules.description.population import population
 from relspace_cli.rules.description.profiles import profiles
 from relspace_cli.study.rule import Rule
 from tests.evidence.tables import RULE, cohort_table, outcome_table, study_of
@@ -19,11 +19,11 @@ STUDY = study_of(TABLE)
 
 
 def test_who_was_studied():
-    found = population(STUDY, ["weight"])
+    found = by_outcome(STUDY, ["weight"])
     lines = {(line["variable"], line["level"]): line for line in found["lines"]}
     assert list(lines)[:3] == [("site", "north"), ("site", "south"), ("weight", None)]
     assert ("net", "no") not in lines
-    for name, rows in {"all": TABLE, "with": TABLE[TABLE.sick == 1]}.items():
+    for name, rows in {"(all)": TABLE, "with": TABLE[TABLE.sick == 1]}.items():
         assert found["groups"][name]["rows"] == len(rows)
         weight = lines["weight", None]["groups"][name]
         quartiles = [weight[x] for x in ("lower_quartile", "median", "upper_quartile")]
@@ -35,7 +35,7 @@ def test_who_was_studied():
 
 def test_a_few_values_have_no_quartiles():
     table = TABLE.assign(weight=TABLE.weight.where(TABLE.index < 9))
-    (line,) = (x for x in population(study_of(table), [])["lines"] if x["variable"] == "weight")
+    (line,) = (x for x in by_outcome(study_of(table), [])["lines"] if x["variable"] == "weight")
     assert all(figures.keys() == {"measured"} for figures in line["groups"].values())
 
 

@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from relspace_cli.config.schema import Config
 from relspace_cli.panels.selection import tables
 from relspace_cli.panels.selection.antigens import frequency_order
@@ -13,9 +15,10 @@ from relspace_cli.panels.selection.document import document
 from relspace_cli.panels.selection.effect_figures import distributions, forest
 from relspace_cli.panels.selection.figures import FIGURES
 from relspace_cli.panels.selection.selection import Selection, select_antigens
-from relspace_cli.panels.setup import labelled, study_setup
+from relspace_cli.panels.setup import Setup, labelled, study_setup
 from relspace_cli.results.result import Result
 from relspace_cli.runtime.tasks import Runner
+from relspace_cli.study.population import population
 from relspace_cli.study.study import Study
 from relspace_cli.tables.panel_controls import Controls
 
@@ -37,6 +40,7 @@ def analyse(
     return Result(
         {
             **document(selection, config.antigens.permutations, config.data.allow),
+            "population": _by_group(study, setup),
             "input": setup.facts,
         },
         figures={name: partial(draw, shown) for name, draw in drawings.items()},
@@ -45,6 +49,12 @@ def analyse(
             for table, rows in listed
         },
     )
+
+
+def _by_group(study: Study, setup: Setup) -> dict[str, Any]:
+    groups = np.full(len(study), -1)
+    groups[setup.table_rows] = setup.panel.groups
+    return population(study, {x: groups == i for i, x in enumerate(setup.panel.group_names)})
 
 
 def _intervals(selection: Selection) -> Iterator[list[Any]]:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from relspace_cli.results.population import population_table
 from relspace_cli.results.table import (
     Table,
     count,
@@ -122,4 +123,11 @@ FREQUENCIES = Table(
         **_ANTIGEN,
         "frequency": share("The share of the group's measured rows that is positive."),
     },
+)
+
+POPULATION = population_table(
+    "panel-population.csv",
+    "Who was studied, by group: the cohort and the covariates of the analysed samples.",
+    "The clinical group, or `(all)`.",
+    lambda document: document.get("population", {}),
 )

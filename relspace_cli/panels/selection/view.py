@@ -5,6 +5,7 @@ from functools import partial
 
 from relspace_cli.panels.input_view import (
     flow,
+    group_text,
     input_methods,
     selection_text,
     shuffle_text,
@@ -17,10 +18,12 @@ from relspace_cli.panels.selection.tables import (
     FREQUENCIES,
     INTERVALS,
     OUTSIDE,
+    POPULATION,
 )
 from relspace_cli.render.blocks import Block, Grid, Illustration, Section
 from relspace_cli.render.numbers import counted, listed, percent
 from relspace_cli.results.origin import within_cohorts
+from relspace_cli.results.population import population_grid
 from relspace_cli.results.result import Summary, View
 from relspace_cli.results.table import Document
 from relspace_cli.results.wording import label
@@ -42,6 +45,7 @@ def details(document: Document) -> Iterator[Block]:
     yield Illustration("antigen-readings")
     yield _differences(document, _compared(document), MOST_IN_REPORT)
     yield Illustration("antigen-effects")
+    yield _who_was_studied(document)
     columns = "antigen group measured median lower_quartile upper_quartile positive auc"
     readings = EFFECTS.show(document, columns, names=names)
     if readings:
@@ -55,6 +59,16 @@ def details(document: Document) -> Iterator[Block]:
     yield Section("The principal antigens, by their positive calls", paper, folded=True)
 
 
+def _who_was_studied(document: Document) -> Grid | None:
+    """With no cohort and no covariate, the flow of rows says all that there is to say."""
+    population = document.get("population")
+    if not population or not population["lines"]:
+        return None
+    groups = [group_text(document, name) for name in list(population["groups"])[1:]]
+    noun = document["config"]["report"]["rows"] or "samples"
+    return population_grid(POPULATION, document, population, groups, noun)
+
+
 def _differences(document: Document, title: str, most: int) -> Grid | None:
     """Without a title it is for the terminal, which has room for four columns."""
     size = "fold_change" if _has_fold_changes(document) else "difference"
@@ -63,7 +77,8 @@ def _differences(document: Document, title: str, most: int) -> Grid | None:
     if len(groups) > 2:
         columns = f"direction group {size}" if title else "group"
     columns = f"antigen {columns} auc p_adjusted"
-    return CLEAREST_FIRST.show(document, columns, title, names=names, most=most)
+    shuffles = document["config"]["antigens"]["permutations"]
+    return CLEAREST_FIRST.show(document, columns, title, names=names, most=most, shuffles=shuffles)
 
 
 def _compared(document: Document) -> str:
@@ -149,7 +164,7 @@ VIEW = View(
     details,
     methods,
     flow,
-    [ANTIGENS, EFFECTS, INTERVALS, OUTSIDE, FREQUENCIES],
+    [ANTIGENS, EFFECTS, POPULATION, INTERVALS, OUTSIDE, FREQUENCIES],
     figures={
         "antigen-readings": "The middle 95% of each group's measured readings, with the cut-off "
         "for a positive call. All cohorts are drawn together, and nothing is adjusted.",

@@ -1,13 +1,15 @@
 """The description of a study and its rules, as `validation.json` holds it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from relspace_cli.rules.description.overlap import overlap
 from relspace_cli.rules.description.performance import Predictions, performance
-from relspace_cli.rules.description.population import population
 from relspace_cli.rules.description.profiles import profiles
+from relspace_cli.study.population import population
 from relspace_cli.study.rule import Rule
 from relspace_cli.study.study import Study
 
@@ -26,7 +28,7 @@ def describe(
     failed, and the others if they `passed`."""
     shown = {x: rule for i, (x, rule) in enumerate(rules.items()) if x in passed or not i}
     names = list(dict.fromkeys(x.variable for rule in shown.values() for x in rule.conditions))
-    description: dict[str, Any] = {"population": population(study, names)}
+    description: dict[str, Any] = {"population": by_outcome(study, names)}
     if tested_on is None:
         return description
     rows = replace(tested_on, variables={name: tested_on.variables[name] for name in names})
@@ -36,3 +38,13 @@ def describe(
         "overlap": overlap(rows, {x: shown[x] for x in shown if x in passed}, fewest),
         "performance": performance(rows, predictions, fewest) if predictions else None,
     }
+
+
+def by_outcome(study: Study, first: Sequence[str]) -> dict[str, Any]:
+    """Who was studied: the rows with an event, or above a measurement's median, and the others."""
+    outcome, used = study.outcome, study.used
+    threshold = 0.0 if outcome.has_events else float(np.median(outcome.values[used]))
+    above = outcome.values > threshold
+    groups = {"with": used & above, "without": used & ~above}
+    variables = list(dict.fromkeys([*first, *study.variables]))
+    return {"threshold": threshold, **population(study, groups, variables)}

@@ -113,11 +113,12 @@ def _number_axis(axes: Axes, profile: Record) -> None:
         positive = positions[positions > 0]
         if positions.min() >= 0 and len(positive) and positive.max() > _SKEW * np.median(positive):
             # It is linear up to the first power of ten, so that it has a place for 0.
-            axes.set_xscale(
-                "symlog", linthresh=10 ** np.floor(np.log10(positive.min())), linscale=0.5
-            )
-            axes.xaxis.set_minor_formatter(NullFormatter())
-            axes.xaxis.get_major_locator().set_params(numticks=5)
+            linear = 10 ** np.floor(np.log10(positive.min()))
+            axes.set_xscale("symlog", linthresh=linear, linscale=0.5)
+            powers = linear * 10.0 ** np.arange(np.log10(positive.max() / linear) + 1e-9)
+            axes.set_xticks([0, *powers[::-1][:: 1 + len(powers) // 5]])
+            axes.set_xlim(0.7 * positions.min() - 0.3 * linear, 1.4 * positions.max())
+            axes.minorticks_off()
         else:
             axes.xaxis.set_major_locator(MaxNLocator(6, integer=not (positions % 0.5).any()))
         thousands = "," if np.abs(positions).max() >= 10_000 else ""  # which a year is not

@@ -65,7 +65,12 @@ def _rules(mined: Document) -> Iterator[Block]:
     if len(rules) > MOST_SHOWN:
         shown = [rules[0], *(rule for rule in rules[1:] if rule["minimized"])][:MOST_SHOWN]
     yield from (Finding(rule["id"], rule["text"]) for rule in shown)
-    yield RULES.show(mined, f"id {_figures(mined)}", keep=lambda rule: rule in shown)
+    yield RULES.show(
+        mined,
+        f"id {_figures(mined)}",
+        keep=lambda rule: rule in shown,
+        shuffles=mined["config"]["rules"]["permutations"],
+    )
     if len(shown) < len(rules):
         yield f"rules.csv lists {counted(len(rules) - len(shown), 'more rule')}."
     if not _by_likelihood(mined) and mined["coverage"] is not None:
@@ -97,7 +102,12 @@ def details(mined: Document) -> Iterator[Block]:
         "so do not report them as findings."
     )
     yield mined["verdict"]
-    yield RULES.show(mined, f"id text {_figures(mined)}", "Rules found")
+    yield RULES.show(
+        mined,
+        f"id text {_figures(mined)}",
+        "Rules found",
+        shuffles=mined["config"]["rules"]["permutations"],
+    )
     yield Illustration("signal-intensity")
     yield from _search(mined)
     yield LIFT_FRONTIER.show(mined, title="Smaller groups at higher risk, with rules.min_lift")

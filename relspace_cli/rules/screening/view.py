@@ -38,6 +38,7 @@ def _variables(screening: Document) -> Iterator[Block]:
         f"best_range size {_contrast(screening)} missing p_adjusted",
         keep=lambda variable: variable["p_adjusted"] <= ALPHA and variable["best_range"],
         most=MOST_ROWS,
+        shuffles=screening["config"]["screen"]["permutations"],
         **_level_words(screening),
     )
     if beating:
@@ -103,6 +104,7 @@ def details(screening: Document) -> Iterator[Block]:
         screening,
         f"name best_range size {_contrast(screening)} p_adjusted missing missing_p_adjusted",
         "Variables",
+        shuffles=screening["config"]["screen"]["permutations"],
         **_level_words(screening),
     )
     yield from _limits(screening)

@@ -49,7 +49,7 @@ def details(validation: Document) -> Iterator[Block]:
     yield findings_grid(validation)
     yield Section("Each rule", list(cards(validation)))
     yield Section("The rules together", list(description.together(validation)))
-    yield description_tables.population_grid(validation)
+    yield description_tables.who_was_studied(validation)
     yield Section("Every test of the rules", list(_tests(validation)), folded=True)
     yield from evidence_view.details(validation)
 

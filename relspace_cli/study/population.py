@@ -1,6 +1,6 @@
 """The usual first table: who was studied, by outcome."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,24 +9,22 @@ from relspace_cli.study.columns import Column
 from relspace_cli.study.levels import YES_NO, fold
 from relspace_cli.study.study import Study
 
+ALL = "(all)"
 MOST_VARIABLES = 100
 MOST_LEVELS = 12  # a variable with more, such as the household, describes nobody at a glance
 MOST_GRADES = 5  # a number with no more values than this is shown by its levels
 FEWEST_VALUES = 10  # below which quartiles would give single people's values away
 
 
-def population(study: Study, first: Sequence[str]) -> dict[str, Any]:
-    """Of the rows in use. The variables in `first` follow the cohort and the covariates."""
-    outcome, used = study.outcome, study.used
-    threshold = 0.0 if outcome.has_events else float(np.median(outcome.values[used]))
-    above = outcome.values > threshold
-    groups = {"all": used, "with": used & above, "without": used & ~above}
-    columns = [study.cohort] if len(np.unique(study.cohort.values[used])) > 1 else []
+def population(
+    study: Study, groups: Mapping[str, np.ndarray], variables: Sequence[str] = ()
+) -> dict[str, Any]:
+    """The cohort, the covariates and these variables: in each group's rows, and in them all."""
+    groups = {ALL: np.logical_or.reduce(list(groups.values())), **groups}
+    columns = [study.cohort] if len(np.unique(study.cohort.values[groups[ALL]])) > 1 else []
     columns += study.covariates.values()
-    names = list(dict.fromkeys([*first, *study.variables]))[:MOST_VARIABLES]
-    columns += [study.variables[name] for name in names]
+    columns += [study.variables[name] for name in variables[:MOST_VARIABLES]]
     return {
-        "threshold": threshold,
         "groups": {
             name: {"rows": int(rows.sum()), "subjects": len(np.unique(study.subjects[rows]))}
             for name, rows in groups.items()
@@ -35,11 +33,11 @@ def population(study: Study, first: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def _lines(column: Column, groups: dict[str, np.ndarray]) -> Iterator[dict[str, Any]]:
+def _lines(column: Column, groups: Mapping[str, np.ndarray]) -> Iterator[dict[str, Any]]:
     """One for a number, and one for each level. Of yes and no, only yes has one."""
     measured = {name: column.values[rows & ~column.missing] for name, rows in groups.items()}
-    line = {"variable": column.name, "missing": int(column.missing[groups["all"]].sum())}
-    values = np.unique(measured["all"])
+    line = {"variable": column.name, "missing": int(column.missing[groups[ALL]].sum())}
+    values = np.unique(measured[ALL])
     if column.kind == "numeric" and len(values) > MOST_GRADES:
         figures = {name: _quartiles(column, x) for name, x in measured.items()}
         yield line | {"level": None, "groups": figures}
