@@ -89,7 +89,7 @@ def test_the_methods_say_what_was_run(cohort, panel):
     for phrase in (
         "controls plus 1 SD",
         "left out (n = 1)",
-        "2 folds",
+        "2-fold",
         "99 shuffles",
         "random forest",
     ):
