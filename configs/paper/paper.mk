@@ -1,4 +1,4 @@
-# `make paper`: both papers' tables and figures. See docs/papers.md.
+# `make paper`: both papers' tables and figures. See docs/methods.md.
 #
 #   data -> study.json -> a relspace command's results -> tables and figures -> index.md
 

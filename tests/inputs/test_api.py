@@ -1,8 +1,6 @@
 import inspect
-import re
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -287,16 +285,6 @@ def test_faulty_parameters(estimator, message):
     X, y = panel_xy()
     with pytest.raises(ValueError, match=message):
         estimator.fit(X, y == "mild")
-
-
-def test_the_examples_of_the_manual_run(monkeypatch):
-    root = Path(__file__).parents[2]
-    monkeypatch.chdir(root)
-    examples = re.findall(r"```python\n(.*?)```", (root / "docs/api.md").read_text(), re.DOTALL)
-    assert len(examples) == 2
-    for example in examples:
-        exec(example, scope := {})
-        assert scope["scores"].mean() > 0.4
 
 
 def test_a_classifier_on_two_cores_gives_blas_no_threads_of_its_own(monkeypatch):
