@@ -70,7 +70,7 @@ def split_methods(document: Document) -> Iterator[str]:
     else:
         reason = ""
         if config["split"]["validation_fraction"] == "auto":
-            reason = ", because the study was too small to spare half"
+            reason = ", because there were too few events or clusters to spare half"
         yield f"{subjects} formed {learning}, and none was held out{reason}."
     if parts["replication"]["rows"]:
         yield f"Other cohorts were kept for replication ({part_text(parts['replication'])})."

@@ -163,3 +163,12 @@ def test_letters_are_borrowed_from_another_font():
     with new_figure() as figure:
         figure.suptitle("δ \N{SCRIPT SMALL G}")  # DejaVu Sans lacks it; matplotlib's STIX has it
         assert png_bytes(figure).undrawn == ""
+
+
+def test_a_rule_that_could_not_be_tested_is_named_and_not_called_refuted(project):
+    rules = [{"conditions": [{"variable": "age", "max": age}]} for age in (20, 0.3)]
+    validate = {"rules": rules, "prespecified": True, "detailed": 0}
+    done = run(project, cohort_table(people=120), data=DATA, validate=validate)
+    assert re.search(
+        r"W2 .*could not be validated\]\s+Neither confirmed nor refuted: ", done.stdout
+    )

@@ -111,7 +111,8 @@ def _number_axis(axes: Axes, profile: Record) -> None:
         axes.xaxis.set(major_locator=locator, major_formatter=dates.AutoDateFormatter(locator))
     else:
         positive = positions[positions > 0]
-        if positions.min() >= 0 and len(positive) and positive.max() > _SKEW * np.median(positive):
+        overall = [x["position"] for x in profile["bands"] if x["among"] == "all" and x["position"]]
+        if positions.min() >= 0 and overall and max(overall) > _SKEW * np.median(overall):
             # It is linear up to the first power of ten, so that it has a place for 0.
             linear = 10 ** np.floor(np.log10(positive.min()))
             axes.set_xscale("symlog", linthresh=linear, linscale=0.5)
@@ -137,7 +138,7 @@ def overlap(combinations: Sequence[Record], validation: Document) -> Picture:
     names = sorted({name for x in combinations for name in x["rules"]}, key=lambda x: int(x[1:]))
     lines = range(len(combinations))
     with new_figure(NARROW, 1.1 + 0.23 * len(combinations)) as figure:
-        dots, levels = figure.subplots(1, 2, sharey=True, width_ratios=(len(names), 7))
+        dots, levels = figure.subplots(1, 2, sharey=True, width_ratios=(len(names), 4 + len(names)))
         for line, combination in enumerate(combinations):
             met = [place for place, name in enumerate(names) if name in combination["rules"]]
             dots.plot(range(len(names)), [line] * len(names), "o", color=PALE, ms=4, mfc="none")

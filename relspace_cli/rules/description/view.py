@@ -16,8 +16,8 @@ FIGURES = {
     "the rows that tested the rule. The condition's range is shaded.",
     "forest-<id>": "The rule's effect in each cohort (the 40 largest).",
     "survival-<id>": "Kaplan–Meier curves inside the rule and outside it.",
-    "rule-overlap": "How the rules overlap. Each line has the rows that meet the marked rules and "
-    "no other, and their crude outcome with its 95% interval.",
+    "rule-overlap": "How the first 8 validated rules overlap. Each line has the rows that meet "
+    "the marked rules and no other, and their crude outcome with its 95% interval.",
     "risk-calibration": "What happened, with 95% intervals, in bands of the prediction.",
     "risk-roc": "Sensitivity against specificity, at each threshold of the predicted risk.",
 }

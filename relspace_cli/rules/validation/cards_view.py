@@ -71,7 +71,7 @@ def cards(validation: Document) -> Iterator[Finding]:
 
 def _card(rule: Record, validation: Document, text: str) -> Iterator[Block]:
     if text != rule["text"]:
-        yield f"In the table's own names: {rule['text']}."
+        yield f"In the data's own names: {rule['text']}."
     for part in PARTS:
         if test := rule[part]:
             where = "Replication. " if part == "replication" else ""

@@ -163,7 +163,7 @@ def _verdict(tested: Sequence[TestedRule], entries: Sequence[Record]) -> str:
         if rule.heterogeneity.differs and (rule.validated or rule.replicated)
     ]:
         named = listed(differing) if len(differing) <= MOST_NAMED else f"{len(differing)} rules"
-        sentences.append(f"The effect of {named} differs between cohorts.")
+        sentences.append(f"For {named}, the effect differs between cohorts.")
     return " ".join(sentences) or (
         "Nothing was tested, because no rows are held out. Set split.validation_fraction."
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from relspace_cli.render.blocks import Badge, Block, Finding
-from relspace_cli.render.numbers import capitalised, counted, listed
+from relspace_cli.render.numbers import capitalised, counted, listed, p_clause
 from relspace_cli.results.table import Document, Record
 from relspace_cli.results.wording import condition_text, rule_text
 from relspace_cli.rules.description.view import performance_text
@@ -20,6 +20,7 @@ from relspace_cli.rules.validation.wording import (
 )
 
 MOST_QUOTED = 4
+MOST_FAILED = 2  # are named too, if there is room
 FEW_SUBJECTS = 5
 UNSTABLE = 0.5  # a rule that returns in a smaller share of the resamples
 _VERBS = {"validation": "validated", "replication": "replicated"}
@@ -34,8 +35,13 @@ def findings(validation: Document) -> Iterator[Block]:
         yield Finding(rule["id"], text, badges(rule), [_figures(rule, validation)])
     if others := [rule["id"] for rule in passed[MOST_QUOTED:]]:
         yield f"{counted(len(others), 'more rule')} passed; see findings.csv."
+    failed = [rule for rule in validation["rules"] if rule not in passed and badges(rule)]
+    for rule in failed[: max(0, min(MOST_FAILED, MOST_QUOTED - len(passed)))]:
+        text = rule_text(validation, rule["conditions"])
+        yield Finding(rule["id"], text, badges(rule), [_failure(rule)])
     if passed:
         yield performance_text(validation)
+    if passed or failed:
         yield basis(validation)
 
 
@@ -86,6 +92,14 @@ def _figures(rule: Record, validation: Document) -> str:
     if again and again is not test and not again["untestable"]:
         text += f"; in replication, {estimate_text(again['effect'])}"
     return f"{text}."
+
+
+def _failure(rule: Record) -> str:
+    """Why a rule is no finding. One that could not be tested has not been refuted."""
+    test = rule["validation"] or rule["replication"]
+    if test["untestable"]:
+        return f"Neither confirmed nor refuted: {test['untestable']}."
+    return f"No finding: {effect_text(test)}, {p_clause(test['p_adjusted'])}."
 
 
 def basis(validation: Document) -> str:

@@ -29,10 +29,9 @@ def contrast_text(test: Record, validation: Document) -> str:
     how = ["weighted"] if validation["config"]["data"].get("weight") else []
     if test.get("optimism"):
         how.append("corrected")
-    joint = f"; {listed(how)}, " if how else ", "
-    return capitalised(
-        words[validation["outcome"]["level_name"]](inside, outside, joint, validation)
-    )
+    name = validation["outcome"]["level_name"]
+    level = f"{listed(how)} {name}" if how else ""
+    return capitalised(words[name](inside, outside, level, validation))
 
 
 def effect_text(test: Record) -> str:
@@ -72,7 +71,10 @@ def set_text(validation: Document) -> str:
     text = f"{start} {_percent(found['flagged'])} of {rows_noun(validation)}"
     if found["positives"] is not None and validation["outcome"]["direction"] == "high":
         caught = f"{count_text(validation, found['positives'])} of {found['all_events']:,}"
-        return f"{text} and catch{ending} {caught} {events_noun(validation)}"
+        text += f" and catch{ending} {caught} {events_noun(validation)}"
+        if found.get("optimism") and not is_small(validation, found["positives"]):
+            text += f" ({_percent(found['sensitivity'])} when corrected for the search)"
+        return text
     return f"{text}: {effect_text(found)}" if several else text
 
 
@@ -190,13 +192,18 @@ def _in_sentence(name: str, validation: Document) -> str:
     return name[0].lower() + name[1:]
 
 
-def _risks(inside: Record, outside: Record, joint: str, validation: Document) -> str:
+def _joint(level: str) -> str:
+    """Between the counts and their level, which is named if it is not simply their ratio."""
+    return f"; {level} " if level else ", "
+
+
+def _risks(inside: Record, outside: Record, level: str, validation: Document) -> str:
     rows = f"{inside['rows']:,}"
     if inside["subjects"] < inside["rows"]:
         rows += f" {rows_noun(validation)}"
     text = f"{count_text(validation, inside['events'])} of {rows} {_happened(validation)}"
     if not is_small(validation, inside["events"]):
-        text += joint + _percent(inside["level"], inside["ci"])
+        text += _joint(level) + _percent(inside["level"], inside["ci"])
     if not outside["rows"]:
         return text
     if is_small(validation, outside["events"]) or is_small(validation, outside["rows"]):
@@ -205,23 +212,25 @@ def _risks(inside: Record, outside: Record, joint: str, validation: Document) ->
     return f"{text}, against {_percent(outside['level'])} of the others"
 
 
-def _rates(inside: Record, outside: Record, joint: str, validation: Document) -> str:
+def _rates(inside: Record, outside: Record, level: str, validation: Document) -> str:
     events = f"{count_text(validation, inside['events'])} {events_noun(validation)}"
     text = f"{events} in {inside['rows']:,} {rows_noun(validation)}"
     if any(is_small(validation, side["events"]) for side in (inside, outside)):
         return f"{text}, against {count_text(validation, outside['events'])} in the others"
     scale = level_scale(validation)
-    text += f"{joint}{_amount(inside['level'], inside['ci'], scale)} {level_unit(validation)}"
+    text += (
+        f"{_joint(level)}{_amount(inside['level'], inside['ci'], scale)} {level_unit(validation)}"
+    )
     if outside["level"] is None:
         return text
     return f"{text}, against {_amount(outside['level'], None, scale)} in the others"
 
 
-def _means(inside: Record, outside: Record, joint: str, validation: Document) -> str:
+def _means(inside: Record, outside: Record, level: str, validation: Document) -> str:
     name, unit = name_and_unit(outcome_text(validation))
     mean = f"{_amount(inside['level'], inside['ci'])} {unit}".rstrip()
     rows = f"{inside['rows']:,} {rows_noun(validation)}"
-    text = f"{rows} meet it{joint}their mean {_in_sentence(name, validation)} is {mean}"
+    text = f"{rows} meet it; their {level or 'mean'} {_in_sentence(name, validation)} is {mean}"
     if outside["level"] is None or is_small(validation, outside["rows"]):
         return text
     return f"{text}, against {_amount(outside['level'])} in the others"
