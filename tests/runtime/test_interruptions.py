@@ -94,7 +94,7 @@ def test_a_full_disk_leaves_earlier_results_whole(project, cohort, room):
 
 @pytest.mark.parametrize(
     "relational",
-    [{"search": "exhaustive", "folds": 0, "max_antigens": 5}, {"permutations": 79, "folds": 5}],
+    [{"search": "exhaustive", "folds": 0, "max_antigens": 6}, {"permutations": 79, "folds": 5}],
 )
 def test_a_code_search_keeps_its_best_and_resumes(project, panel, start, relational):
     config = panel(**relational)
@@ -102,7 +102,7 @@ def test_a_code_search_keeps_its_best_and_resumes(project, panel, start, relatio
     finished = project.result("code-search.json")
 
     process = start("relspace_cli", "search-codes", config, "--jobs", 1, stderr=subprocess.PIPE)
-    stage = "Shuffl" if relational["folds"] else "Searching"
+    stage = "Shuffl" if relational["folds"] else "Scoring"
     wait_for_task(process, stage, project.folder / RESULTS / ".search-codes.checkpoint")
     process.terminate()
     assert process.wait() == 128 + signal.SIGTERM
