@@ -28,7 +28,8 @@ def on_threads(
     queue, since joblib looks for one only every 10 ms, which idles the cores after a short stage.
     """
     if jobs <= 1:
-        yield from map(task, itertools.takewhile(lambda _: not stop(), items))
+        for item in itertools.takewhile(lambda _: not stop(), items):
+            yield task(item)
         return
     waiting = enumerate(items)
     taking, ended = threading.Lock(), threading.Event()
