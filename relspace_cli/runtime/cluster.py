@@ -62,10 +62,13 @@ class Cluster:
                     sent.append(self._client.submit(task, shipped, pure=False))
                 sent[-1].add_done_callback(lambda _: some_ended.set())
                 room, position = room - 1, position + 1
-            if sent and sent[0].done():
+            due = []
+            while sent and sent[0].done():
+                due.append(sent.popleft())
+            if due:
                 with self._faults():
-                    result = sent.popleft().result()
-                yield result
+                    results = self._client.gather(due)  # in one message
+                yield from results
             elif signalled():
                 return
             elif not some_ended.wait(SECONDS_BETWEEN_LOOKS):

@@ -32,7 +32,7 @@ def add_worker(scheduler, start):
 
 
 def test_workers_may_come_late_and_die(project, cohort, start, scheduler, add_worker):
-    config = cohort(search="exact", max_variables=2, max_rules=2, permutations=99)
+    config = cohort(max_variables=2, max_rules=2, permutations=99)
     project.run("mine-rules", config, "--out", "results/local")
 
     run = start(
