@@ -59,6 +59,16 @@ class Likelihood:
         sums = np.column_stack([excess, variance, np.ones(len(excess)), self.space.study.events])
         return sums if self.copies is None else sums * self.copies[:, None]
 
+    def design_effects_within(self, rows: np.ndarray) -> np.ndarray:
+        """For a further condition on a group of rows, which has fewer of each cluster's rows."""
+        dependence = self.space.study.design.dependence
+        if not dependence or rows.all() or not rows.any():
+            return self.design_effects
+        excess, variance, skew = self.residuals.excess, self.residuals.variance, self.residuals.skew
+        level = (np.bincount(rows, excess) / np.bincount(rows, variance))[rows * 1]
+        left = Residuals(excess - variance * level, variance * (1 + skew * level).clip(0.1), skew)
+        return 1 + self.space.loadings_under(left.variance * rows) @ dependence.covariances(left)
+
     def ratios(self, groups: np.ndarray, compared: np.ndarray) -> np.ndarray:
         """Likelihood ratios from sums, or -inf for a group that is too small or not the higher."""
         compared = compared.copy()

@@ -74,7 +74,9 @@ class RuleSearch:
             objective.standardised(found.box, found.score),
             objective.standardised(quick.box, quick.score),
         )
-        box = found.box if self.prove else rounded(objective, found.box)
+        box = found.box
+        if not self.prove:
+            box = rounded(objective, self._narrowed(objective, found, steer=bool(others)))
         space = objective.space
         rule = describe(box, space.axes, self.settings)
         terms = rule_terms(rule, space.study.variables)
@@ -95,6 +97,27 @@ class RuleSearch:
             if thorough.score > quick.score + TIE:
                 return _sharpest(objective, [quick, thorough])
         return _sharpest(objective, [quick])
+
+    def _narrowed(self, objective: Likelihood, found: Found, steer: bool) -> np.ndarray:
+        """Add the conditions that pay at the design effect that they have within the box.
+
+        The search charges that of the whole study, which is too much inside a box that holds only
+        some rows of each subject, cluster or period.
+        """
+        space, box = objective.space, found.box
+        full = len(box) == objective.limits.max_variables
+        if full or found.score <= 0 or not space.study.design.dependence:
+            return box
+        effects = np.minimum(
+            objective.design_effects_within(space.inside(box)), objective.design_effects
+        )
+        effects[box[:, AXIS]] = objective.design_effects[box[:, AXIS]]
+        within = replace(objective, design_effects=effects)
+        longer = _sharpest(within, [best_box(within, QUICK, box, self.jobs)])
+        if steer:
+            longer = self._without_steering(within, longer)
+        grew = set(longer.box[:, AXIS].tolist()) > set(box[:, AXIS].tolist())
+        return longer.box if grew and longer.score > found.score else box
 
     def _without_steering(self, objective: Likelihood, found: Found) -> Found:
         """Seek the rule again until each condition and bound itself raises the outcome.

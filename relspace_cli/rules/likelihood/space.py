@@ -62,11 +62,14 @@ class Space:
     @cached_property
     def loadings(self) -> np.ndarray:
         """[axis, kind of dependence]: see `Dependence.loadings`."""
-        variance, about = self.study.baseline.residuals.variance, self.binned.axes
+        return self.loadings_under(self.study.baseline.residuals.variance)
+
+    def loadings_under(self, variance: np.ndarray) -> np.ndarray:
+        dependence = self.study.design.dependence
         return np.array(
             [
-                self.study.design.dependence.loadings(bins * 1.0, variance * (bins < count))
-                for bins, count in zip(self.binned.bin, about["bins"], strict=True)
+                dependence.loadings(bins * 1.0, variance * (bins < count))
+                for bins, count in zip(self.binned.bin, self.binned.axes["bins"], strict=True)
             ]
         )
 

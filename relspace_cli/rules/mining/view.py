@@ -84,9 +84,11 @@ def _search(mined: Document) -> Iterator[Block]:
     yield f"Learned on {part_text(learning)}."
     if mined["seeds"] is not None and mined["seeds"] < learning["events"]:
         yield f"A sample of {mined['seeds']:,} events seeded the search."
+    floor = f" and a lift of {mined['min_lift']:g}" if mined["min_lift"] > 1 else ""
     yield (
-        f"Best {settings['objective']} with min_size {mined['min_size']}, "
-        f"min_lift {mined['min_lift']:g} and max_variables {settings['max_variables']}."
+        f"Sought by {settings['objective']}: rules of up to "
+        f"{counted(settings['max_variables'], 'condition')}, with at least "
+        f"{counted(mined['min_size'], 'row')}{floor}."
     )
     yield mined.get("proof")
     if "proof" in mined and len(mined["rules"]) > 1:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
 
@@ -168,6 +168,9 @@ def _p_conditions(sought: Sought, rule: Rule, null: Null) -> list[float]:
     found = []
     for i, condition in enumerate(rule.conditions):
         rest = np.delete(met, i, axis=0).all(axis=0) & sought.compared
-        statistic = _statistic(sought.objective, Rule((condition,)), sought.inside, rest)
+        within = replace(
+            sought.objective, design_effects=sought.objective.design_effects_within(rest)
+        )
+        statistic = _statistic(within, Rule((condition,)), sought.inside, rest)
         found.append(null.p_condition(statistic) or 1.0)
     return found
