@@ -1,6 +1,6 @@
 """False findings, coverage of the intervals and power, on synthetic panels of awkward designs.
 
-    python -m benchmarks.panel_calibration [--designs NAME...] [--parts antigens classifier]
+    python -m benchmarks.panel_calibration [--designs NAME...] [--parts NAME...] [--times N]
 
 Panels go through the tests of `select-antigens` and the pipeline of `relational-classify`. False
 findings should be at most 5%, and coverage at least 93%. A figure that misses by more than its
@@ -9,6 +9,9 @@ sampling error is marked with !, and the run then fails.
 
 import argparse
 import os
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
@@ -22,7 +25,7 @@ from relspace_cli.panels.calls import CutoffRule
 from relspace_cli.panels.classification.evaluation import Splits, hold_out
 from relspace_cli.panels.classification.missingness import without_telling_gaps
 from relspace_cli.panels.classification.performance import Score, balanced_accuracy, held_out_units
-from relspace_cli.panels.classification.permutation import against_chance
+from relspace_cli.panels.classification.permutation import against_chance, shares_factors
 from relspace_cli.panels.pipeline import Learning, Recipe
 from relspace_cli.panels.resampling import Design
 from relspace_cli.panels.selection.effects import antigen_effects
@@ -45,14 +48,15 @@ def antigens(task: Task, seed: int) -> Figures:
     panel = make_panel(scenario, seed, effect)
     design, cases = Design(panel), panel.groups == 1
     found = rank_test(design, SHUFFLES, seed, Runner()).p_adjusted <= ALPHA
-    plain = [
-        stats.mannwhitneyu(x[cases & ~np.isnan(x)], x[~cases], method="asymptotic").pvalue
-        for x in panel.readings.T
-    ]
-    rival = np.array(plain) <= ALPHA / ANTIGENS
+    sides = panel.readings[cases], panel.readings[~cases]
+    plain = stats.mannwhitneyu(*sides, method="asymptotic", nan_policy="omit")
+    rival = plain.pvalue <= ALPHA / ANTIGENS  # with Bonferroni's correction, blind to the design
     if not effect:
         return {"A false antigen": found.any(), "Plain Wilcoxon: false": rival.any()}
-    figures = {"Planted found": found[:PLANTED].mean(), "Wilcoxon: found": rival[:PLANTED].mean()}
+    figures = {
+        "Planted found": found[:PLANTED].mean(),
+        "Plain Wilcoxon: found": rival[:PLANTED].mean(),
+    }
     effects = antigen_effects(design, natural_logs(panel.readings, "linear"), [ALPHA])[0]
     shifts = np.where(np.arange(ANTIGENS) < PLANTED, scenario.effect, 0)
     areas = stats.norm.cdf(shifts / np.sqrt(2))
@@ -64,35 +68,41 @@ def antigens(task: Task, seed: int) -> Figures:
     return figures
 
 
-def classifier(task: Task, seed: int) -> Figures:
-    scenario, effect, method = SCENARIOS[task[0]], task[1], task[2]
-    panel, runner = without_telling_gaps(make_panel(scenario, seed, effect), seed)[0], Runner()
+def _start(task: Task, seed: int) -> tuple[Design, Recipe]:
+    name, effect, method = task
+    panel = without_telling_gaps(make_panel(SCENARIOS[name], seed, effect), seed)[0]
     # Stopping at this match decides p <= 0.05 exactly as all the shuffles would.
     settings = RelationalConfig(
         method=method, folds=FOLDS, repeats=1, permutations=SHUFFLES, stop_after=2
     )
-    design, recipe = (
-        Design(panel),
-        Recipe(CutoffRule.of(panel.readings), "otsu", (), settings, seed),
-    )
-    held_out = hold_out(design, recipe, runner)
-    beats = against_chance(design, recipe, held_out, runner).p_value <= ALPHA
-    smallest = smallest_panel(Splits(design, recipe, held_out.folds, runner), SmallestConfig())
+    return Design(panel), Recipe(CutoffRule.of(panel.readings), "otsu", (), settings, seed)
+
+
+def chance(task: Task, seed: int) -> Figures:
+    design, recipe = _start(task, seed)
+    # The test of all-pairs scores the real groups itself.
+    held_out = None if shares_factors(recipe) else hold_out(design, recipe, Runner())
+    p_value = against_chance(design, recipe, held_out, Runner()).p_value
+    return {"Effect found" if task[1] else "A false finding": p_value <= ALPHA}
+
+
+def accuracy(task: Task, seed: int) -> Figures:
+    (name, effect, method), (design, recipe), runner = task, _start(task, seed), Runner()
+    panel, held_out = design.panel, hold_out(design, recipe, runner)
     whole = balanced_accuracy(panel.groups, held_out.predicted, held_out_units(design))
-    new = without_telling_gaps(make_panel(scenario, seed, effect, NEW_PEOPLE), seed)[0]
     learned = Learning(design, panel.rows, panel.groups, recipe, runner).fit(method)
-    truths = [
-        Score.of(new.groups, model.predict(new, new.rows), 2).balanced
-        for model in (learned, smallest.model)
-    ]
-    small = smallest.nested.balanced_accuracy
-    return {
-        "Effect found" if effect else "A false finding": beats,
-        "Accuracy covered": _covered(whole.interval, truths[0]),
-        "Optimism": whole.value - truths[0],
-        "Smallest covered": _covered(small.interval, truths[1]),
-        "Its optimism": small.value - truths[1],
-    }
+    smallest = smallest_panel(Splits(design, recipe, held_out.folds, runner), SmallestConfig())
+    # New people lose no plate.
+    new = make_panel(replace(SCENARIOS[name], lost=0), seed, effect, NEW_PEOPLE)
+    figures = {}
+    for title, model, estimate in (
+        ("Classifier", learned, whole),
+        ("Smallest panel", smallest.model, smallest.nested.balanced_accuracy),
+    ):
+        truth = Score.of(new.groups, model.predict(new, new.rows), 2).balanced
+        figures[f"{title}: covered"] = _covered(estimate.interval, truth)
+        figures[f"{title}: optimism"] = estimate.value - truth
+    return figures
 
 
 def _covered(ends, truth):
@@ -110,19 +120,16 @@ def cell(heading: str, values: list[float]) -> str:
     return f"{np.mean(values):.1%}{' !' if misses else ''}"
 
 
-# Each part's trial, its numbers of panels without and with an effect, and its columns.
+class Part(NamedTuple):
+    title: str
+    trial: Callable[[Task, int], Figures]
+    panels: tuple[int, int]  # of noise, and with an effect
+
+
 PARTS = {
-    "antigens": (
-        antigens,
-        (400, 100),
-        "A false antigen|Planted found|Fold covered|AUC covered|Plain Wilcoxon: false|"
-        "Wilcoxon: found",
-    ),
-    "classifier": (
-        classifier,
-        (150, 50),
-        "A false finding|Effect found|Accuracy covered|Optimism|Smallest covered|Its optimism",
-    ),
+    "antigens": Part("the antigens' tests and intervals", antigens, (400, 100)),
+    "chance": Part("the classifier's test against chance", chance, (300, 40)),
+    "accuracy": Part("held-out balanced accuracy against that on new people", accuracy, (30, 30)),
 }
 
 
@@ -135,18 +142,21 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     given = parser.parse_args()
     runner, missed = Runner(given.jobs), False
-    for part in given.parts:
-        trial, counts, header = PARTS[part]
-        counts, headings, rows = [round(x * given.times) for x in counts], header.split("|"), []
-        for name in given.designs:
-            results = []
-            for effect, count in zip((False, True), counts, strict=True):
-                task = name, effect, given.method
-                results += runner.map(trial, task, range(count), processes=True)
-            cells = [cell(key, [x[key] for x in results if key in x]) for key in headings]
-            rows.append([name, *cells])
-            missed |= any(text.endswith("!") for text in cells)
-        title = f"Synthetic panels, {counts[0]} of noise and {counts[1]} with an effect: {part}"
+    for part in map(PARTS.__getitem__, given.parts):
+        noise, planted = (round(count * given.times) for count in part.panels)
+        results = {
+            name: runner.map(part.trial, (name, False, given.method), range(noise), processes=True)
+            + runner.map(part.trial, (name, True, given.method), range(planted), processes=True)
+            for name in given.designs
+        }
+        results["all"] = [figures for design in results.values() for figures in design]
+        headings = list(dict.fromkeys(key for figures in results["all"] for key in figures))
+        rows = [
+            [name, *(cell(key, [x[key] for x in design if key in x]) for key in headings)]
+            for name, design in results.items()
+        ]
+        missed |= any(text.endswith("!") for row in rows for text in row)
+        title = f"Synthetic panels, {noise} of noise and {planted} with an effect: {part.title}"
         print_table(title, ["Design", *headings], rows)
     raise SystemExit(int(missed))
 

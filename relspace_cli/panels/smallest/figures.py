@@ -8,12 +8,13 @@ from relspace_cli.render.pictures import Picture
 from relspace_cli.results import wording
 from relspace_cli.results.table import Document
 
-MOST_NAMED = 12
+NAMED = 10, 20  # antigens: the fewest and the most
 
 
 def size_curve(document: Document) -> Picture:
     record, whole = document["smallest_panel"], document["balanced_accuracy"]
-    curve, chosen, size = record["curve"], record["chosen"][:MOST_NAMED], len(record["antigens"])
+    curve, size = record["curve"], len(record["antigens"])
+    chosen = record["chosen"][: np.clip(size, *NAMED)]
     sizes, values = ([point[key] for point in curve] for key in ("size", "balanced_accuracy"))
     low, high = np.transpose([point["balanced_accuracy_ci"] for point in curve])
     heights = 2.0, 0.2 + 0.17 * len(chosen)

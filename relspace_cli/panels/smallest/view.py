@@ -52,7 +52,7 @@ CHOSEN = Table(
 TABLES = (CURVE, CHOSEN)
 FIGURES = {
     "smallest-panel": "Held-out accuracy against the number of antigens, with its 95% interval, "
-    "and how often each antigen is chosen."
+    "and how often each antigen is chosen. Grey ones are not in the panel."
 }
 FILES = {MODEL_FILE: "The classifier on the smallest panel, for `predict`."}
 
