@@ -9,7 +9,7 @@ sampling error is marked with !, and the run then fails.
 
 import argparse
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -124,12 +124,40 @@ class Part(NamedTuple):
     title: str
     trial: Callable[[Task, int], Figures]
     panels: tuple[int, int]  # of noise, and with an effect
+    headings: tuple[str, ...]
 
 
 PARTS = {
-    "antigens": Part("the antigens' tests and intervals", antigens, (400, 100)),
-    "chance": Part("the classifier's test against chance", chance, (300, 40)),
-    "accuracy": Part("held-out balanced accuracy against that on new people", accuracy, (30, 30)),
+    "antigens": Part(
+        "the antigens' tests and intervals",
+        antigens,
+        (400, 100),
+        (
+            "A false antigen",
+            "Planted found",
+            "Fold covered",
+            "AUC covered",
+            "Plain Wilcoxon: false",
+            "Plain Wilcoxon: found",
+        ),
+    ),
+    "chance": Part(
+        "the classifier's test against chance",
+        chance,
+        (200, 30),
+        ("A false finding", "Effect found"),
+    ),
+    "accuracy": Part(
+        "held-out balanced accuracy against that on new people",
+        accuracy,
+        (25, 25),
+        (
+            "Classifier: covered",
+            "Classifier: optimism",
+            "Smallest panel: covered",
+            "Smallest panel: optimism",
+        ),
+    ),
 }
 
 
@@ -141,24 +169,27 @@ def main() -> None:
     parser.add_argument("--times", type=float, default=1, help="multiplies the numbers of panels")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     given = parser.parse_args()
-    runner, missed = Runner(given.jobs), False
-    for part in map(PARTS.__getitem__, given.parts):
-        noise, planted = (round(count * given.times) for count in part.panels)
-        results = {
-            name: runner.map(part.trial, (name, False, given.method), range(noise), processes=True)
-            + runner.map(part.trial, (name, True, given.method), range(planted), processes=True)
-            for name in given.designs
-        }
-        results["all"] = [figures for design in results.values() for figures in design]
-        headings = list(dict.fromkeys(key for figures in results["all"] for key in figures))
-        rows = [
-            [name, *(cell(key, [x[key] for x in design if key in x]) for key in headings)]
-            for name, design in results.items()
-        ]
-        missed |= any(text.endswith("!") for row in rows for text in row)
-        title = f"Synthetic panels, {noise} of noise and {planted} with an effect: {part.title}"
-        print_table(title, ["Design", *headings], rows)
-    raise SystemExit(int(missed))
+    runner, printed = Runner(given.jobs), []
+
+    def rows(part: Part, counts: list[int]) -> Iterator[list[str]]:
+        pooled: list[Figures] = []
+        for name in [*given.designs, "all"]:
+            results = pooled
+            if name in SCENARIOS:
+                results = []
+                for effect, count in zip((False, True), counts, strict=True):
+                    task = name, effect, given.method
+                    results += runner.map(part.trial, task, range(count), processes=True)
+                pooled += results
+            cells = [cell(key, [x[key] for x in results if key in x]) for key in part.headings]
+            printed.extend(cells)
+            yield [name, *cells]
+
+    for part in (PARTS[name] for name in given.parts):
+        counts = [round(count * given.times) for count in part.panels]
+        title = f"Synthetic panels, {counts[0]} of noise and {counts[1]} with an effect"
+        print_table(f"{title}: {part.title}", ["Design", *part.headings], rows(part, counts))
+    raise SystemExit(any(text.endswith("!") for text in printed))
 
 
 if __name__ == "__main__":

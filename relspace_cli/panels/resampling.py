@@ -84,10 +84,6 @@ class Design:
         has = cross_count(self.units, groups, (self.unit_count, self.panel.group_count)) > 0
         return np.where(has, has.sum(axis=0), self.unit_count + 1).argmin(axis=1)
 
-    def rows_by_group(self, groups: np.ndarray) -> np.ndarray:
-        """[subject, group] counts."""
-        return cross_count(self.panel.subjects, groups, (len(self.sizes), self.panel.group_count))
-
 
 def batches(count: int) -> list[range]:
     """Shuffles or resamples in tasks, each with a random stream of its own."""

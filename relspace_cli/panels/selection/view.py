@@ -140,15 +140,16 @@ def _rank_methods(document: Document) -> Iterator[str]:
             f"{shuffle_text(document)}, and were adjusted for the family-wise error by Westfall "
             "and Young's step-down method."
         )
-    size = "differences in means"
+    size, modelled = "differences in means", "the readings"
     if _has_fold_changes(document):
         size = "fold changes (ratios of geometric means, with half the lowest reading for a zero)"
+        modelled = "the log readings"
     robust = "robust standard errors"
     if repeated or document["matched"]:
         robust = f"standard errors clustered by {'matched set' if document['matched'] else unit}"
     yield (
         f"For each group against the others, {size} and areas under the ROC curve came from linear "
-        f"models of the readings and of their ranks{beyond}, with 95% intervals from {robust} "
+        f"models of {modelled} and of their ranks{beyond}, with 95% intervals from {robust} "
         "(for the areas, Wilson's intervals on DeLong's placement values)."
     )
 
