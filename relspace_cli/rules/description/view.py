@@ -65,7 +65,8 @@ def _forest_lines(rule: Record, validation: Document) -> list[tuple[str, bool, R
             largest = sorted(cohorts, key=lambda name: -cohorts[name]["rows"])[:MOST_COHORTS]
             lines += [(name + suffix, False, cohorts[name]) for name in sorted(largest)]
             pooled = {"Validation": tests["validation"], "Replication": tests["replication"]}
-            lines += [(name + suffix, True, test) for name, test in pooled.items() if test]
+            sizes = {test["rows"] for test in cohorts.values()}  # a part may be just one cohort
+            lines += [(x + suffix, True, y) for x, y in pooled.items() if y and y["rows"] not in sizes]
     return lines
 
 

@@ -115,8 +115,11 @@ def basis(validation: Document) -> str:
     elif test["method"] == "prespecified":
         source = f"The figures are from all the {rows}."
     elif first["validation"]:
-        count = validation["parts"]["validation"]["rows"]
-        source = f"The figures are from {count:,} {rows} that had no part in choosing the rules."
+        part = validation["parts"]["validation"]
+        held_out = f"{part['rows']:,} {rows}"
+        if part["subjects"] < part["rows"]:
+            held_out += f" of {counted(part['subjects'], 'subject')}"
+        source = f"The figures are from {held_out} that had no part in choosing the rules."
     else:
         source = f"The figures are from the {rows} that were kept for replication."
     how = f" {effects} are {x}." if (x := adjustment_text(test, validation)) else ""
