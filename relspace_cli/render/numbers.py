@@ -18,6 +18,16 @@ def amount_text(value: float) -> str:
     return f"{value:.2f}" if abs(value) >= 1 else f"{value:.3g}"
 
 
+def aligned(value: float, *ends: float) -> list[str]:
+    """A figure and any limits, with the same decimals: three digits of the largest, or as many
+    more as tell the limits apart."""
+    largest = max((abs(x) for x in (value, *ends) if math.isfinite(x)), default=0) or 1
+    decimals = max(0, 2 - math.floor(math.log10(largest)))
+    if ends and 0 < (width := ends[1] - ends[0]) < math.inf:
+        decimals = max(decimals, -math.floor(math.log10(width)))
+    return [f"{x:z,.{decimals}f}" if math.isfinite(x) else amount_text(x) for x in (value, *ends)]
+
+
 def ratio_text(value: float | None, interval: Sequence[float | None] | None = None) -> str:
     """JSON has no infinity, so with an interval, None is an infinite figure."""
     if interval:
@@ -75,5 +85,5 @@ def typeset(text: str) -> str:
 
     Files and the terminal keep the signs of a config.
     """
-    text = text.replace(" <= ", " ≤\xa0").replace(" >= ", " ≥\xa0")
-    return re.sub(r"(\([-\d.,%]+) to (?=[-\d.,%]+\))", "\\1\xa0to\xa0", text)
+    text = text.replace(" <= ", " ≤\xa0").replace(" >= ", " ≥\xa0").replace("95% CI", "95%\xa0CI")
+    return re.sub(r"(\([-+\d.,%]+) to (?=[-+\d.,%]+\))", "\\1\xa0to\xa0", text)

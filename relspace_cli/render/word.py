@@ -3,11 +3,13 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import docx
 from docx.document import Document
+from docx.enum.section import WD_ORIENT
 from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml import OxmlElement
 from docx.shared import Cm, Pt, RGBColor
 from docx.text.paragraph import Paragraph
 
@@ -16,6 +18,9 @@ from relspace_cli.render.numbers import typeset
 from relspace_cli.render.report import SYNTHETIC, Report
 from relspace_cli.runtime.console import printable
 
+_PAGE = (Cm(21), Cm(29.7))
+_TABLE_WIDTH, _LETTER, _PADDING = 25.7, 0.175, 0.45  # in cm, at 9 points
+_LONGEST_LINE = 45  # letters in a cell
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
 
@@ -29,16 +34,19 @@ def word_bytes(report: Report) -> bytes:
         document.add_heading(_safe(answer.topic), 2)
         _write(document.add_paragraph(), answer.verdict, bold=True)
         _add(document, answer.blocks)
-    for number, grid in enumerate(report.manuscript_tables, start=1):
-        caption = document.add_paragraph()
-        caption.paragraph_format.keep_with_next = True
-        caption.paragraph_format.space_before = Pt(18)
-        _write(caption, f"Table {number}. {grid.title}", bold=True)
-        _add_grid(document, grid)
     document.add_heading("Methods", 2)
     _add(document, report.methods)
     document.add_heading("References", 2)
     _add(document, report.references)
+    if report.manuscript_tables:
+        page = document.add_section()
+        page.orientation = WD_ORIENT.LANDSCAPE
+        page.page_width, page.page_height = _PAGE[::-1]
+    for number, grid in enumerate(report.manuscript_tables, start=1):
+        caption = document.add_paragraph()
+        caption.paragraph_format.page_break_before = number > 1
+        _write(caption, f"Table {number}. {grid.title}", bold=True)
+        _add_grid(document, grid)
     stream = io.BytesIO()
     document.save(stream)
     return _undated(stream)
@@ -48,7 +56,8 @@ def _blank() -> Document:
     document = docx.Document()
     document.core_properties.author = document.core_properties.comments = ""
     page = document.sections[0]
-    page.left_margin = page.right_margin = Cm(2)
+    page.page_width, page.page_height = _PAGE
+    page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Cm(2)
     for heading in ("Heading 1", "Heading 2"):
         document.styles[heading].font.color.rgb = RGBColor(0, 0, 0)
     return document
@@ -74,9 +83,12 @@ def _add(document: Document, blocks: Iterable[Block]) -> None:
 
 
 def _add_grid(document: Document, grid: Grid) -> None:
-    lines = [[heading.text for heading in grid.headings]]
+    lines = [[typeset(heading.text) for heading in grid.headings]]
     lines += [[typeset(cell.written) for cell in row] for row in grid.rows]
     table = document.add_table(0, len(grid.headings), "Table Grid")
+    table.autofit = False
+    for column, width in zip(table.columns, _widths(lines), strict=True):
+        column.width = Cm(width)
     for number, line in enumerate(lines):
         for cell, heading, text in zip(table.add_row().cells, grid.headings, line, strict=True):
             paragraph = cell.paragraphs[0]
@@ -84,9 +96,28 @@ def _add_grid(document: Document, grid: Grid) -> None:
             paragraph.runs[0].bold = not number
             if heading.numeric:
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+    # python-docx has no setting for these: keep each row whole, and repeat the headings.
+    for number, row in enumerate(document.element.xpath("(.//w:tbl)[last()]/w:tr")):
+        properties = OxmlElement("w:trPr")
+        properties.append(OxmlElement("w:cantSplit"))
+        if not number:
+            properties.append(OxmlElement("w:tblHeader"))
+        row.insert(0, properties)
     about = f"{grid.about} {grid.note}".replace("`", "").rstrip()
     more = f" {grid.file} has {grid.more:,} more rows." if grid.more else ""
     document.add_paragraph().add_run(_safe(about + more)).font.size = Pt(9)
+
+
+def _widths(lines: Sequence[Sequence[str]]) -> list[float]:
+    """Each column has room for its longest word or interval, and the rest goes to longer cells."""
+    least, wanted = [], []
+    for heading, *cells in zip(*lines, strict=True):
+        words = [word for text in (heading, *cells) for word in text.split(" ")]
+        least.append(min(max(map(len, words)) + 1, _LONGEST_LINE))
+        wanted.append(max(least[-1], min(max(map(len, cells), default=0), _LONGEST_LINE)))
+    room = (_TABLE_WIDTH - _PADDING * len(least)) / _LETTER
+    share = min(1, max(0, room - sum(least)) / max(1, sum(wanted) - sum(least)))
+    return [_PADDING + _LETTER * (x + share * (y - x)) for x, y in zip(least, wanted, strict=True)]
 
 
 def _write(paragraph: Paragraph, text: str, bold: bool = False) -> None:

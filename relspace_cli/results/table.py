@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from relspace_cli.render.blocks import Cell, Grid, Heading
-from relspace_cli.render.numbers import amount_text, p_clause, p_text, percent, ratio_text
+from relspace_cli.render.numbers import aligned, amount_text, p_clause, p_text, percent, ratio_text
 from relspace_cli.results.folder import csv_bytes
 
 Document = Mapping[str, Any]  # a result, as its JSON file holds it
@@ -251,8 +251,11 @@ def _cell(row: Record, name: str, column: TableColumn, word: Callable[[Any], str
     if column.has_interval and (low := row.get(f"{name}_low")) is not None:
         # JSON has no infinity: beside a lower end, an absent figure is an infinite one.
         value, high = (float("inf") if x is None else x for x in (value, row[f"{name}_high"]))
-        written = word or _FORMATS[column.kind]
-        return Cell(written(value), value, f"({written(low)} to {written(high)})")
+        if column.kind == "number" and not word:
+            figures = aligned(value, low, high)
+        else:
+            figures = [(word or _FORMATS[column.kind])(x) for x in (value, low, high)]
+        return Cell(figures[0], value, f"({figures[1]} to {figures[2]})")
     if value is None:
         return Cell("")
     if column.kind in _FORMATS:

@@ -50,7 +50,9 @@ def analyse(
     subjects = study.aside.get(config.data.subject or "")
     return Result(
         document,
-        figures=_figures(document, labelled(setup.panel, study).group_names),
+        figures=_figures(
+            document, labelled(setup.panel, study).group_names, config.report.min_cell
+        ),
         listings=_listings(classification, setup.table_rows, subjects),
         models=_models(classification, config.antigens.missing),
     )
@@ -166,10 +168,12 @@ def _listings(
     return {"predictions.csv": {"row": columns["row"], "subject": names, **columns}}
 
 
-def _figures(document: Mapping[str, Any], names: Sequence[str]) -> dict[str, Drawing]:
+def _figures(
+    document: Mapping[str, Any], names: Sequence[str], least_cell: int
+) -> dict[str, Drawing]:
     drawings: dict[str, Drawing] = {}
     if document["folds"] or document["paper_protocol_accuracy"] is not None:
-        drawings["confusion"] = partial(figures.confusions, document, names)
+        drawings["confusion"] = partial(figures.confusions, document, names, least_cell)
     if document["folds"]:
         drawings["roc"] = partial(figures.roc_and_calibration, document, names)
     if document["permutations"]:

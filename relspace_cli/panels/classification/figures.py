@@ -53,7 +53,7 @@ def _square(axes: Axes, title: str, across: str, up: str) -> None:
     axes.set_title(f"{title}, held out", fontsize=9)
 
 
-def confusions(document: Document, names: Sequence[str]) -> Picture:
+def confusions(document: Document, names: Sequence[str], least_cell: int) -> Picture:
     matrices = {}
     if document["folds"]:
         matrices[f"Held out: {method_name(document['method'])}"] = document["confusion"]
@@ -66,18 +66,21 @@ def confusions(document: Document, names: Sequence[str]) -> Picture:
     with new_figure(1.2 + side * len(matrices), side + 1) as figure:
         panes = figure.subplots(1, len(matrices), sharey=True, squeeze=False)[0]
         for axes, (title, matrix) in zip(panes, matrices.items(), strict=True):
-            _confusion(axes, title, np.array(matrix), names)
+            _confusion(axes, title, np.array(matrix), names, least_cell)
         panes[0].set_ylabel("True group")
         return png_bytes(figure)
 
 
-def _confusion(axes: Axes, title: str, counts: np.ndarray, names: Sequence[str]) -> None:
+def _confusion(
+    axes: Axes, title: str, counts: np.ndarray, names: Sequence[str], least_cell: int
+) -> None:
     shares = counts / counts.sum(axis=1, keepdims=True)
     axes.imshow(shares, "Blues", vmin=0, vmax=1, aspect="auto")
     if len(names) <= 15:
         for (row, column), share in np.ndenumerate(shares):
             colour = "white" if share > 0.6 else "black"
-            axes.text(column, row, percent(share, 0), ha="center", va="center", color=colour)
+            text = f"n<{least_cell}" if 0 < counts[row, column] < least_cell else percent(share, 0)
+            axes.text(column, row, text, ha="center", va="center", color=colour)
     axes.set_xticks(range(len(names)), names, rotation=30, ha="right")
     axes.set_yticks(range(len(names)), names)
     axes.set_xlabel("Predicted group")

@@ -15,7 +15,7 @@ from relspace_cli.panels.smallest import view as smallest
 from relspace_cli.render.blocks import Block, Grid, Illustration, Section
 from relspace_cli.render.numbers import percent
 from relspace_cli.results.result import Summary, View
-from relspace_cli.results.table import Document, Record, count_text
+from relspace_cli.results.table import Document, Record, count_text, is_small
 from relspace_cli.stats import ALPHA
 
 MOST_GROUPS = 5  # on the first screen
@@ -71,7 +71,9 @@ def _groups_found(document: Document) -> Iterator[str]:
 def _group_found(document: Document, record: Record) -> str:
     found, rows = (count_text(document, record[key]) for key in ("found", "rows"))
     sensitivity = share_text(record["sensitivity"], record.get("sensitivity_ci"))
-    words = f"{group_text(document, record['group'])}: {found} of {rows} found, {sensitivity}"
+    words = f"{group_text(document, record['group'])}: {found} of {rows} found"
+    if not is_small(document, record["found"]):
+        words += f", {sensitivity}"
     if "specificity" not in record:
         return f"{words}."
     words += f"; specificity {share_text(record['specificity'], record['specificity_ci'])}."

@@ -66,7 +66,9 @@ def _forest_lines(rule: Record, validation: Document) -> list[tuple[str, bool, R
             lines += [(name + suffix, False, cohorts[name]) for name in sorted(largest)]
             pooled = {"Validation": tests["validation"], "Replication": tests["replication"]}
             sizes = {test["rows"] for test in cohorts.values()}  # a part may be just one cohort
-            lines += [(x + suffix, True, y) for x, y in pooled.items() if y and y["rows"] not in sizes]
+            lines += [
+                (x + suffix, True, y) for x, y in pooled.items() if y and y["rows"] not in sizes
+            ]
     return lines
 
 

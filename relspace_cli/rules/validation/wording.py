@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from relspace_cli.render.numbers import capitalised, counted, listed, p_clause, ratio_text
+from relspace_cli.render.numbers import aligned, capitalised, counted, listed, p_clause, ratio_text
 from relspace_cli.results.table import Document, Record, count_text, is_small
 from relspace_cli.results.wording import condition_text, label, name_and_unit
 
@@ -261,11 +261,5 @@ def _percent(share: float, interval: Sequence[float] | None = None) -> str:
 
 
 def _amount(value: float, interval: Sequence[float] | None = None, scale: float = 1) -> str:
-    """The figure and its limits have the same decimals: three digits of the largest."""
-    figures = [x * scale for x in (value, *(interval or ()))]
-    largest = max(map(abs, figures)) or 1
-    decimals = max(0, 2 - math.floor(math.log10(largest)))
-    if interval and (width := figures[2] - figures[1]) > 0:
-        decimals = max(decimals, -math.floor(math.log10(width)))
-    estimate, *ends = (f"{x:z,.{decimals}f}" for x in figures)
+    estimate, *ends = aligned(*(x * scale for x in (value, *(interval or ()))))
     return f"{estimate} ({' to '.join(ends)})" if ends else estimate
