@@ -288,7 +288,7 @@ def _split(
     if events - others >= floor:  # too few others to rule anything out
         others = 0
     totals = Counts(events, others)
-    list_stretches(grid, work, weights, node, edges, totals)
+    list_stretches(grid, work, weights, node, edges, others)
     # At a slope of a half, events - slope * size is half of events - others.
     if others and trim_together(work, edges, 0.5, totals, floor / 2) == -np.inf:
         return 0

@@ -57,7 +57,7 @@ def narrow(
     others = others_in(weights, work.near, work.near)
     if best_possible(goal, events, others, goal.min_size) > bar:  # too few to rule anything out
         others = 0
-    list_stretches(grid, work, weights, node, edges, Counts(events, others))
+    list_stretches(grid, work, weights, node, edges, others)
     if not others:
         return True
 

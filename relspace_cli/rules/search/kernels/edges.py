@@ -172,7 +172,7 @@ def split_edge(grid: Grid, work: Workspace, nodes: np.ndarray, edges: np.ndarray
         else:
             _settle(grid, slot, side, edges[index + inward(side)].stretches == 1)
         changed |= abs(slot[inner(side)] - slot[outer(side)]) < before
-        undecided = last.lost_at_end - first.lost + 1e-3 * (edge.last - edge.first)
+        undecided = last.charged_at_end - first.charged + 1e-3 * (edge.last - edge.first)
         undecided += OTHERS_WEIGHT * (last.shed - first.shed)
         if undecided > most:
             widest, most = index, undecided

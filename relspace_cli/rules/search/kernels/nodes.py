@@ -28,9 +28,8 @@ LEVEL_SLOT = 3  # the slot of that set
 STRETCH_FIELDS = np.dtype(
     [
         ("start", np.int64),  # its outermost cut
-        ("lost", np.int64),  # events of the outer box, at that cut
-        ("lost_at_end", np.int64),  # and at its innermost cut
-        ("charged", np.int64),  # those of `lost` that are charged to this slot
+        ("charged", np.int64),  # events charged to this slot, at that cut
+        ("charged_at_end", np.int64),  # and at its innermost cut
         ("shed", np.int64),  # at most: other rows of `Workspace.near`
     ],
     align=True,

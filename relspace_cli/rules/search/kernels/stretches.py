@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from relspace_cli.rules.search.kernels.grid import AXIS, ONE, Grid, common, cut_at
+from relspace_cli.rules.search.kernels.grid import AXIS, ONE, Grid, common, copy, cut_at
 from relspace_cli.rules.search.kernels.nodes import (
     HIGH_SIDE,
+    LOW_SIDE,
     Counts,
     Weights,
     Workspace,
@@ -67,35 +68,29 @@ def is_wide(grid: Grid, slot: np.ndarray, side: int) -> bool:
 
 @large_step
 def list_stretches(
-    grid: Grid,
-    work: Workspace,
-    weights: Weights,
-    node: np.ndarray,
-    edges: np.ndarray,
-    totals: Counts,
+    grid: Grid, work: Workspace, weights: Weights, node: np.ndarray, edges: np.ndarray, others: int
 ) -> None:
-    """Describe every edge. `totals` are the events of `work.outer` and the others of `work.near`.
+    """Describe every edge. `others` are those of `work.near`, or 0 to skip what is shed.
 
     An event that several slots leave undecided is charged to one of them, each as often as the
-    rest. If `totals.others` is 0, nothing is charged or shed.
+    rest. With no others, the stretches only guide the split, and each slot is charged with all.
     """
-    charged = 0
+    totals = Counts(0, others)
     for index in range(len(edges)):
         edge, stretches = edges[index], work.stretches[index]
-        if totals.others and edge.side != HIGH_SIDE:
-            _charge(work, weights.split, edges, edge.slot)
-            charged = events_in(weights, work.charged, work.charged)
+        if edge.side == LOW_SIDE:
+            copy(work.outer[: weights.split], work.charged)
+            if others:
+                _share_out(work, weights.split, edges, edge.slot)
+            totals = Counts(events_in(weights, work.charged, work.charged), others)
         slot = node[edge.slot]
-        edge.stretches = _list_edge(
-            grid, work, weights, slot, edge.side, totals, charged, stretches
-        )
+        edge.stretches = _list_edge(grid, work, weights, slot, edge.side, totals, stretches)
         edge.first, edge.last = 0, edge.stretches - 1
 
 
 @step
-def _charge(work: Workspace, split: int, edges: np.ndarray, slot: int) -> None:
-    for word in range(split):
-        work.charged[word] = work.outer[word]
+def _share_out(work: Workspace, split: int, edges: np.ndarray, slot: int) -> None:
+    """Take from `work.charged` the events that go to other slots."""
     for low_edge in range(0, len(edges), 2):
         other = edges[low_edge].slot
         if other != slot:
@@ -112,13 +107,12 @@ def _list_edge(
     slot: np.ndarray,
     side: int,
     totals: Counts,
-    all_charged: int,
     stretches: np.ndarray,
 ) -> int:
     """Describe an edge in `stretches`, and return how many there are."""
     axis, direction = slot[AXIS], inward(side)
     outer_cut, inner_cut = slot[outer(side)], slot[inner(side)]
-    _record(stretches[0], outer_cut, 0, 0, 0)
+    _record(stretches[0], outer_cut, 0, 0)
     if outer_cut == inner_cut:
         return 1
     stored = stored_from(grid, axis, outer_cut, -direction)
@@ -138,20 +132,18 @@ def _list_edge(
         else:
             stored = min(last, (stored + stride) & -stride)
         below, cut = grid.below[stored], grid.stored_cut[stored]
-        lost, charged, shed = events_in(weights, work.outer, below), 0, 0
-        if totals.others:
-            charged = events_in(weights, work.charged, below)
-            shed = others_in(weights, work.near, below)
+        charged = events_in(weights, work.charged, below)
+        shed = others_in(weights, work.near, below) if totals.others else 0
         if side == HIGH_SIDE:  # this edge removes the rows above the cut
-            lost, charged, shed = totals.events - lost, all_charged - charged, totals.others - shed
+            charged, shed = totals.events - charged, totals.others - shed
         previous = stretches[count - 1]
         if abs(cut - previous.start) > 1:
-            previous.shed, previous.lost_at_end = shed, lost
+            previous.shed, previous.charged_at_end = shed, charged
         if (inner_cut - cut) * direction >= 0:
-            _record(stretches[count], cut, lost, charged, shed)
+            _record(stretches[count], cut, charged, shed)
             count += 1
     innermost = stretches[count - 1]
-    if innermost.lost_at_end + innermost.shed == 0:  # perhaps no row lies along the edge
+    if innermost.charged_at_end + innermost.shed == 0:  # perhaps no row lies along the edge
         return _walk(grid, work, weights, slot, side, totals.others > 0, stretches)
     return count
 
@@ -163,14 +155,14 @@ def _walk(
     weights: Weights,
     slot: np.ndarray,
     side: int,
-    charging: bool,
+    shedding: bool,
     stretches: np.ndarray,
 ) -> int:
     """One stretch for each different set of rows. Its figures hold for all of its cuts."""
     axis = slot[AXIS]
     begin = cut_at(grid, axis, slot[outer(side)]).rank
     end = cut_at(grid, axis, slot[inner(side)]).rank
-    lost = charged = shed = last = 0
+    charged = shed = last = 0
     for i in range(abs(end - begin)):
         bit = grid.order[axis, begin - 1 - i if side == HIGH_SIDE else begin + i]
         word, mask = bit >> 6, ONE << np.uint64(bit & 63)
@@ -178,20 +170,19 @@ def _walk(
             continue
         weight = _weight_of(weights.of_word, word)
         if word < weights.split:
-            lost += weight
-            if charging and work.charged[word] & mask:
+            if work.charged[word] & mask:
                 charged += weight
-        elif charging and work.near[word] & mask:
+        elif shedding and work.near[word] & mask:
             shed += weight
         position = grid.position[axis, bit]
         cut = position if side == HIGH_SIDE else position + 1  # the first that leaves this row out
         if cut != stretches[last].start:
             last += 1
-        _record(stretches[last], cut, lost, charged, shed)
+        _record(stretches[last], cut, charged, shed)
     return last + 1
 
 
 @step
-def _record(stretch: np.record, cut: int, lost: int, charged: int, shed: int) -> None:
-    stretch.start, stretch.lost, stretch.lost_at_end = cut, lost, lost
-    stretch.charged, stretch.shed = charged, shed
+def _record(stretch: np.record, cut: int, charged: int, shed: int) -> None:
+    stretch.start, stretch.shed = cut, shed
+    stretch.charged = stretch.charged_at_end = charged
