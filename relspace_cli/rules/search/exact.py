@@ -128,7 +128,7 @@ class Prover:
 
     def round(self, proof: Proof) -> None:
         """Deal out the newest nodes, collect what is left of them, and plan what comes next."""
-        tasks = int(np.clip(proof.steps // (4 * self.budget), FEWEST_TASKS, MOST_TASKS))
+        tasks = int(np.clip(proof.steps // (8 * self.budget), FEWEST_TASKS, MOST_TASKS))
         dealt = min(len(proof.nodes), tasks * NODES_PER_TASK)
         rest, newest = np.split(proof.nodes, [len(proof.nodes) - dealt])
         budget = self.budget if dealt >= FEWEST_TASKS else 1 + self.budget // 25  # first, fan out
