@@ -177,7 +177,13 @@ def test_bins_limit_the_cuts():
 def test_exact_frontier_equals_brute_force():
     study, events = random_study(np.random.default_rng(5), 120)
     settings = RulesConfig(
-        search="exact", min_size=16, max_variables=2, frontier="exact", permutations=0, max_rules=1
+        search="exact",
+        objective="z",
+        min_size=16,
+        max_variables=2,
+        frontier="exact",
+        permutations=0,
+        max_rules=1,
     )
     points = mine(with_events(study, events), settings, 0, Runner()).frontier
     assert [point.min_size for point in points] == [4, 8, 16, 32, 64]
