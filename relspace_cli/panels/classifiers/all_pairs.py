@@ -71,7 +71,7 @@ class AllPairs(Classifier):
         scores = features @ self.weights + self.intercept
         for part in self.similarities:
             scores += similarity(features, self.landmarks, part.relevance) @ part.coefficients
-        return scores
+        return scores * len(self.intercept)  # the slope of the logit at equal odds
 
 
 class Pairs:
@@ -144,7 +144,7 @@ class Pairs:
         scores += np.tensordot(self.new_basis, equal.coefficients, 1) + equal.intercept
         for labelling, ridge in enumerate(equal.ridges):
             scores[:, labelling] += self.solve_relevant(members[:, labelling], ridge)[2]
-        return np.where(members.any(axis=0), scores, -np.inf)
+        return np.where(members.any(axis=0), scores * members.shape[2], -np.inf)
 
 
 def _relevance(features: np.ndarray, members: np.ndarray) -> np.ndarray:

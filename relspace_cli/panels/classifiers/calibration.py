@@ -6,8 +6,10 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field
 
-# Log odds for each standard deviation of the scores. The least is above 0 to keep their order.
-_SLOPES = 0.05, 50.0
+# The standard deviation of a normal prior on the log of the slope, whose centre is a slope of 1.
+# On a small panel a free slope is mostly noise, and highest in the folds that will be wrong.
+PRIOR_SPREAD = 0.5
+_WIDEST = 12.0  # log slope, either way
 _Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
@@ -28,7 +30,7 @@ class Calibration:
 
     @classmethod
     def learn(cls, scores: np.ndarray, groups: np.ndarray, shares: np.ndarray) -> Self:
-        """The likeliest slope for [row, group] scores from fits that had not seen those rows.
+        """The most probable slope for [row, group] scores from fits that had not seen those rows.
 
         As in Platt (1999), each group lends one row's weight to the others, so that a few rows
         that were all classified correctly do not give certainty.
@@ -38,14 +40,16 @@ class Calibration:
             usable, scores = ~usable, np.where(np.isfinite(scores), scores, 0)
         scores, groups = scores[usable], groups[usable]
         scores = scores - scores.mean(axis=1, keepdims=True)
-        spread = float(np.sqrt(np.mean(scores**2))) or 1.0
         count = scores.shape[1]
         sizes = np.bincount(groups)[groups, None]
         targets = (np.eye(count)[groups] * sizes + 2 / count) / (sizes + 2)
-        low, high = np.log(_SLOPES) - np.log(spread)
-        for _ in range(20):  # the log likelihood is concave in the slope
+        weights, low, high = len(groups) / (count * sizes), -_WIDEST, _WIDEST
+        for _ in range(24):
             middle = (low + high) / 2
-            rising = np.sum((targets - softmax(np.exp(middle) * scores)) * scores / sizes) > 0
+            scaled = np.exp(middle) * scores
+            rising = (
+                np.sum(weights * (targets - softmax(scaled)) * scaled) > middle / PRIOR_SPREAD**2
+            )
             low, high = (middle, high) if rising else (low, middle)
         return cls(float(np.exp(middle)), tuple(shares.tolist()))
 
