@@ -41,7 +41,7 @@ $(PEERS)/.installed: benchmarks/peers/requirements.txt
 	touch $@
 
 bench: $(READY) $(PEERS)/.installed
-	@test -d "$(DATA)" || { echo "Run make bench DATA=FOLDER; see docs/benchmarks.md."; exit 2; }
+	@test -d "$(DATA)" || { echo "Run make bench DATA=FOLDER; see docs/speed.md."; exit 2; }
 	$(BIN)/python -m benchmarks.rules_peers $(DATA) --peers $(PEERS)/bin/python
 	$(BIN)/python -m benchmarks.rules_speed $(DATA) --peers $(PEERS)/bin/python
 	$(BIN)/python -m benchmarks.rules_exact $(DATA) --peers $(PEERS)/bin/python
