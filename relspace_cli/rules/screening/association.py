@@ -21,7 +21,7 @@ from relspace_cli.study.columns import Column
 from relspace_cli.study.study import Study
 
 BINS = 64
-SMALLEST_SHARE, FEWEST_ROWS = 0.01, 10  # on each side of a range
+SMALLEST_SHARE, FEWEST_ROWS = 0.001, 10  # on each side of a range
 TYPICAL = 0.05  # how far the residual variance of measured rows may lie from that of all rows
 _LOWEST = -4.0  # the score of a variable that has no range
 _VARIABLES, _RESIDUALS = 256, 1_000_000  # at most, in one task

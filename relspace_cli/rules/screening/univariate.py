@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
 from relspace_cli.rules.bins import Bins, Span
-from relspace_cli.rules.screening.association import SMALLEST_SHARE, Association
+from relspace_cli.rules.screening.association import Association
 from relspace_cli.rules.terms import fit_terms
 from relspace_cli.stats import ALPHA
 from relspace_cli.stats.contingency import ratios
@@ -18,6 +18,7 @@ from relspace_cli.study.lift import events_in, level, lift
 from relspace_cli.study.study import Study
 
 MOST_LEVELS = 20  # rarer levels share one group
+SMALLEST_GROUP = 0.01  # the share of the rows between two pivots
 
 Grouping = Literal["levels", "tree", "median", "best range", "commonest level"]
 
@@ -46,7 +47,7 @@ def pivot_positions(found: Association, max_groups: int) -> list[int]:
         return []
     tree = DecisionTreeRegressor(  # with these weights, what a cut explains is its z²
         max_leaf_nodes=max_groups,
-        min_weight_fraction_leaf=SMALLEST_SHARE,
+        min_weight_fraction_leaf=SMALLEST_GROUP,
         min_impurity_decrease=found.values.threshold / found.variance.sum(),
         random_state=0,
     )

@@ -43,7 +43,7 @@ def _variables(screening: Document) -> Iterator[Block]:
     )
     if beating:
         yield beating
-        yield "These rows chose the ranges, so the figures flatter them. The p-values do not."
+        yield "These rows chose the ranges, which flatters them. The p-values allow for that."
     groups = [f"Redundant, best first: {listing(x)}." for x in screening["correlation"]["groups"]]
     yield from _some(groups, tables.REDUNDANT.file)
     remarks = {
