@@ -136,6 +136,29 @@ def test_awkward_rules_get_a_stated_outcome(project):
     assert "W5 rests on few subjects" in done.stdout
 
 
+def test_with_no_rows_held_out_nothing_flattered_is_shown_as_fair(project):
+    settings = {
+        "resamples": 0,
+        "confounders": "weight",
+        "within": [{"variable": "season", "min": 3}],
+    }
+    config = prepare(project, cohort_table(), validate=settings, rules={"permutations": 39})
+    project.run("mine-rules", config)
+    assert "rival" not in project.run("validate-rules", config).stdout
+    result = project.result("validation.json")
+    assert (result["method"], result["evidence"]["part"]) == ("resampling", "learning")
+    for name in ("regression.csv", "adjusted.csv"):
+        table = read(project, name)
+        assert table.odds_ratio.notna().all() and table.note.str.contains("flatters").all()
+        assert table.log10_p.isna().all() and table.odds_ratio_low.isna().all()
+    tree = read(project, "rivals-tree.csv")
+    assert tree.learning_size[0] == 2400 and tree.beats_rule.isna().all()
+    assert read(project, "validation-within.csv").p_adjusted[0] >= 1 / 40
+    files = written(project)
+    assert not {"rivals.png", "optimality.csv"} & files.keys()
+    assert b"not scored against the rules" in files["report.html"]
+
+
 def test_prespecified_rules_have_no_rivals(project):
     settings = QUICK | {"prespecified": True, "rules": [{"conditions": [YOUNG, NO_NET]}]}
     done = project.run("validate-rules", prepare(project, cohort_table(), validate=settings))

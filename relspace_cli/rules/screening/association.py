@@ -230,11 +230,11 @@ def _scores(
         rows = ~block.variables[0].bins.column.missing
         study = study.take(rows)
     by_row, covariances = _outcomes(study, seed, numbers)
-    ones, starts = np.ones(len(study)), np.arange(len(study) + 1, dtype=np.int32)
+    whole = by_row.sum(axis=0)
     scores = np.zeros((len(block.variables), len(numbers)))
     for i, (bins, _, _, loadings) in enumerate(block.variables):
-        member = sparse.csc_array((ones, bins.codes[rows], starts), (len(bins) + 1, len(study)))
-        sizes, excess, variance = np.split((member @ by_row)[:-1], [1, 1 + len(numbers)], axis=1)
+        totals = _bin_totals(bins.codes[rows], len(bins) + 1, by_row, whole)[:-1]
+        sizes, excess, variance = np.split(totals, [1, 1 + len(numbers)], axis=1)
         excess = excess / np.sqrt(1 + covariances @ loadings)
         nominal = bins.column.kind == "nominal"
         if nominal and len(bins) > 2:  # each outcome orders the levels for itself
@@ -245,6 +245,18 @@ def _scores(
         z, penalty = _z_scores(sizes, excess, variance, all_runs(len(bins), nominal))
         scores[i] = (abs(z) - penalty).max(axis=0, initial=_LOWEST)
     return place, scores.round(6)
+
+
+def _bin_totals(codes: np.ndarray, bins: int, by_row: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """[bin, column]. The fullest bin is what the others leave of the `whole`, which saves most of
+    the work for a genotype or a rare sign."""
+    fullest = np.bincount(codes).argmax()
+    others = codes != fullest
+    starts = np.append(0, np.cumsum(others))
+    member = sparse.csc_array((np.ones(starts[-1]), codes[others], starts), (bins, len(codes)))
+    totals = member @ by_row
+    totals[fullest] = whole - totals.sum(axis=0)
+    return totals
 
 
 def _outcomes(study: Study, seed: int, numbers: range) -> tuple[np.ndarray, np.ndarray]:

@@ -72,7 +72,7 @@ def analyse(
         **record,
         "resampling": {"shuffles": checks.shuffles, "resamples": checks.resamples},
     }
-    return Result(document, _figures(evidence, split.study))
+    return Result(document, _figures(evidence, split.study, config.report.min_cell))
 
 
 def _description(
@@ -160,9 +160,9 @@ def _check_refit(name: str | None, rules: dict[str, Rule], split: Split) -> None
         warn(f"validate.refit: no rule uses {quote(name)}, so nothing is refitted.")
 
 
-def _figures(evidence: Evidence, study: Study) -> dict[str, Drawing]:
+def _figures(evidence: Evidence, study: Study, least_cell: int) -> dict[str, Drawing]:
     if not evidence.detailed and not evidence.optimality:
         return {}
     from relspace_cli.rules.validation.evidence_figures import evidence_figures
 
-    return evidence_figures(evidence, study.outcome.level_name)
+    return evidence_figures(evidence, study.outcome.level_name, least_cell)

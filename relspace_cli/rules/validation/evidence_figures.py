@@ -16,16 +16,17 @@ from relspace_cli.rules.validation.evidence import Evidence
 from relspace_cli.rules.validation.optimality import Optimality
 from relspace_cli.rules.validation.rivals import Rivals, TreeNode
 from relspace_cli.rules.validation.stability import Stability
+from relspace_cli.stats.groups import Group
 
 MOST_VARIABLES, MOST_PANELS, FEWEST_DRAWN = 20, 12, 20
 
 
-def evidence_figures(evidence: Evidence, level_name: str) -> dict[str, Drawing]:
+def evidence_figures(evidence: Evidence, level_name: str, least_cell: int) -> dict[str, Drawing]:
     """Rivals are drawn only if they were scored on rows that did not choose them."""
     figures: dict[str, Drawing] = {}
     if evidence.rivals and evidence.part != "learning":
         figures["rivals"] = partial(rivals_plot, evidence.rivals)
-        figures["rivals-tree"] = partial(tree_plot, evidence.rivals.tree, level_name)
+        figures["rivals-tree"] = partial(tree_plot, evidence.rivals.tree, level_name, least_cell)
     if evidence.stability and evidence.stability.variables:
         figures["stability"] = partial(stability_plot, evidence.stability)
     if evidence.optimality:  # the table covers every rule checked, and the figure the first
@@ -75,7 +76,7 @@ def _plain_log_ticks(axis: Axis) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def tree_plot(nodes: Sequence[TreeNode], level_name: str) -> Picture:
+def tree_plot(nodes: Sequence[TreeNode], level_name: str, least_cell: int) -> Picture:
     """The paper's Figure 2, on its side so that long conditions fit."""
     depth, leaves = max(node.depth for node in nodes), sum(node.leaf for node in nodes)
     children: list[list[int]] = [[] for _ in nodes]
@@ -97,10 +98,8 @@ def tree_plot(nodes: Sequence[TreeNode], level_name: str) -> Picture:
                 axes.plot(corners, heights[[i, i, child, child]], color=GREY, lw=1)
             found = node.group.held_out
             assert found
-            text = f"{_wrapped(node.branch or 'all rows', 28)}\n{found.inside.rows:,} rows"
-            if np.isfinite(level := found.inside.level):
-                shown = percent(level) if level_name == "risk" else amount_text(level)
-                text += f", {level_name} {shown}"
+            branch = _wrapped(node.branch or "all rows", 28)
+            text = f"{branch}\n{_node_text(found.inside, level_name, least_cell)}"
             raised = found.effect.low > 0 if found.direction == "high" else found.effect.high < 0
             box = {"boxstyle": "round", "fc": "#fbe3d2" if raised else "white", "ec": GREY}
             axes.text(node.depth, heights[i], text, ha="center", va="center", size=8, bbox=box)
@@ -111,6 +110,18 @@ def tree_plot(nodes: Sequence[TreeNode], level_name: str) -> Picture:
             "Shaded: it stands out from the other rows, in the direction sought"
         )
         return png_bytes(figure)
+
+
+def _node_text(group: Group, level_name: str, least_cell: int) -> str:
+    """No count below the least cell is shown, nor a figure that would give one away."""
+    if 0 < group.rows < least_cell:
+        return f"fewer than {least_cell} rows"
+    if 0 < (group.events or 0) < least_cell:
+        return f"{group.rows:,} rows, under {least_cell} events"
+    if not np.isfinite(group.level):
+        return f"{group.rows:,} rows"
+    shown = percent(group.level) if level_name == "risk" else amount_text(group.level)
+    return f"{group.rows:,} rows, {level_name} {shown}"
 
 
 def stability_plot(stability: Stability) -> Picture:
