@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -44,10 +44,15 @@ class StoredRules(Stored):
     risk_model: RiskModel | None = None
 
 
+class _Test(BaseModel):
+    status: str
+
+
 class _TestedRule(BaseModel):
     id: str
     conditions: tuple[Condition, ...]
     validated: bool | None
+    validation: _Test | None
 
     @field_validator("conditions", mode="before")
     @classmethod
@@ -95,11 +100,11 @@ def saved_rule_set(content: dict[str, Any], path: Path) -> RuleSet:
     rules = []
     for entry in stored.rules:
         rule = _worded(entry.conditions, variables)
-        test = tested.get(entry.id)
-        same = test and _worded(test.conditions, variables) == rule
-        rules.append(
-            SavedRule(entry.id, rule, entry.p_search, test.validated if test and same else None)
-        )
+        saved, test = SavedRule(entry.id, rule, entry.p_search), tested.get(entry.id)
+        if test and test.validation and _worded(test.conditions, variables) == rule:
+            evaluable = test.validation.status != "not_evaluable"
+            saved = replace(saved, validated=test.validated, evaluable=evaluable)
+        rules.append(saved)
     model, data = stored.risk_model, stored.config.data
     if model and not _is_whole(model, stored):
         raise UserError("its risk model does not match its rules. Run mine-rules again.", path)

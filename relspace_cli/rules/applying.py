@@ -17,13 +17,18 @@ class SavedRule:
     rule: Rule
     p_search: float | None = None
     validated: bool | None = None
+    evaluable: bool = True  # false if validation had too few rows, subjects or clusters to compare
 
     @property
     def refuted(self) -> bool:
-        return (self.p_search or 0) > ALPHA if self.validated is None else not self.validated
+        if self.validated is None or not self.evaluable:
+            return (self.p_search or 0) > ALPHA
+        return not self.validated
 
     @property
     def evidence(self) -> str:
+        if not self.evaluable:
+            return "could not be tested"
         if self.validated is not None:
             return "validated" if self.validated else "failed validation"
         if self.p_search is None:

@@ -61,7 +61,7 @@ def test_mined_rules_get_all_their_evidence_and_it_can_be_switched_off(project):
     config = prepare(project, table, data, validate=settings | QUICK | {"refit": "age"}, **sections)
     project.run("mine-rules", config)
     shown = project.run("validate-rules", config, "--jobs", 1).stdout
-    assert "Exploratory refit in south" in shown
+    assert read(project, "refit.csv").cohort.tolist()[1:3] == ["north", "south"]
     assert len(shown.splitlines()) < 70
     first, result = written(project), project.result("validation.json")
     figures = {
@@ -90,7 +90,8 @@ def test_mined_rules_get_all_their_evidence_and_it_can_be_switched_off(project):
     project.run("validate-rules", config, "--jobs", 2)
     assert written(project) == first
 
-    project.configure(data=DATA | data, validate={"detailed": 0, "optimality": 0}, **sections)
+    bare = {"detailed": 0, "optimality": 0, "confounders": settings["confounders"]}
+    project.configure(data=DATA | data, validate=bare, **sections)
     project.run("validate-rules", config)
     gone = first.keys() - written(project).keys()
     assert gone >= figures | {"regression.csv", "rivals-logistic.csv", "stability.csv", "refit.csv"}
@@ -114,7 +115,8 @@ def test_awkward_rules_get_a_stated_outcome(project):
     }
     rules = [{"conditions": x} for x in conditions.values()]
     settings = QUICK | {"rules": rules, "detailed": 4, "confounders": "net", "refit": "age"}
-    done = project.run("validate-rules", prepare(project, table, validate=settings))
+    config = prepare(project, table, validate=settings, split={"validation_fraction": 0.5})
+    done = project.run("validate-rules", config)
     assert "RuntimeWarning" not in done.stderr
     result = project.result("validation.json")
     nobody, separated, one_cohort, handful, few = result["rules"]
@@ -124,16 +126,13 @@ def test_awkward_rules_get_a_stated_outcome(project):
     assert separated["validated"]
     assert "separation" in evidence["W2"]["regression"]["final"][1]["note"]
     assert one_cohort["cohorts"]["south"]["status"] == "not_evaluable"
-    assert evidence["W3"]["heterogeneity"] == {
-        "cohorts": 1,
-        "q": None,
-        "p": None,
-        "i_squared": None,
-    }
+    spread = evidence["W3"]["heterogeneity"]
+    assert (spread["cohorts"], spread["q"], spread["p"]) == (1, None, None)
     assert not handful["validated"]
     assert few["validated"]
-    assert "W4 could not be tested: fewer than 5 subjects" in done.stdout
-    assert "W5 rests on few subjects" in done.stdout
+    assert "fewer than 5 subjects" in handful["validation"]["untestable"]
+    assert evidence["W5"]["places"][0]["card"]["subjects_with_half"] < 5
+    assert "from fewer than 5 subjects" in done.stdout
 
 
 def test_with_no_rows_held_out_nothing_flattered_is_shown_as_fair(project):

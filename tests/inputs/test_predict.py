@@ -70,6 +70,17 @@ def test_rules_of_release_0_2_0_give_the_predictions_that_it_gave(project):
     assert "meet a rule for 'attack'" in done.stdout
 
 
+def test_a_rule_that_could_not_be_tested_has_not_failed(project):
+    old = STORED / "rules-0.2.0"
+    validation = json.loads((old / "validation.json").read_text())
+    validation["rules"][1] |= {"validated": False, "validation": {"status": "not_evaluable"}}
+    (project.folder / "validation.json").write_text(json.dumps(validation))
+    (project.folder / "rules.json").write_bytes((old / "rules.json").read_bytes())
+    done = project.run("predict", "rules.json", old / "new.csv")
+    assert "could not be tested" in done.stdout and "may be noise" not in done.stderr
+    assert predictions(project, ".").any_validated.equals(predictions(project, ".").R1)
+
+
 def test_a_table_with_the_outcome_shows_how_the_rules_do(mined):
     new = cohort(seed=2)
     new.assign(attack=new.attack.where(new.index >= 100)).to_csv(

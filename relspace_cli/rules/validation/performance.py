@@ -10,7 +10,7 @@ from relspace_cli.rules.validation.document import verdict_entry
 from relspace_cli.rules.validation.verdicts import Rows, judge
 from relspace_cli.stats.performance import Units, group_auc
 from relspace_cli.study.design import renumbered
-from relspace_cli.study.effects import summarise
+from relspace_cli.study.effects import structure, summarise
 from relspace_cli.study.lift import totals
 from relspace_cli.study.rule import Rule
 from relspace_cli.study.study import Study
@@ -53,5 +53,5 @@ def _model(study: Study, predicted: np.ndarray) -> dict[str, Any] | None:
     }
     if study.outcome.kind != "binary":
         return entry
-    auc = group_auc(study.events, predicted, Units(renumbered(study.design.clusters)))
+    auc = group_auc(study.events, predicted, Units(renumbered(structure(study.design).units)))
     return entry | {"auc": auc.value, "auc_ci": auc.interval}

@@ -53,8 +53,13 @@ def performance_blocks(performance: Document) -> Iterator[Block]:
         {**performance, "config": {"report": ReportConfig().model_dump()}},
         "id size level level_outside effect sensitivity",
         keep=lambda row: row["id"] != "model",
-        headings={"level": name, "level_outside": "outside", "effect": performance["measure"]},
-        names={"level": written, "level_outside": written},
+        headings={
+            "level": name,
+            "level_outside": "outside",
+            "effect": performance["measure"],
+            "sensitivity": "caught",
+        },
+        names={"id": lambda x: x.removesuffix("_rule"), "level": written, "level_outside": written},
     )
     if covariates := performance["adjusted_for"]:
         yield f"Each {performance['measure']} is adjusted for {listed(covariates)}."
