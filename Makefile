@@ -54,4 +54,5 @@ bench: $(READY) $(PEERS)/.installed
 calibration: $(READY) $(PEERS)/.installed
 	$(BIN)/python -m benchmarks.calibration --peers $(PEERS)/bin/python
 	$(BIN)/python -m benchmarks.verdict_calibration
+	$(BIN)/python -m benchmarks.screening_calibration
 	$(BIN)/python -m benchmarks.panel_calibration
