@@ -7,6 +7,7 @@ effect, by more than sampling error allows.
 import argparse
 import sys
 import warnings
+from contextlib import suppress
 
 import joblib
 import numpy as np
@@ -73,7 +74,8 @@ def trials(name, planted, seed, numbers, with_rival):
         table = scenario.draw(generator(seed, name, planted, number), value)
         result = verdict(scenario.study(table), value)
         if with_rival and (scenario.kind not in SLOW_RIVALS or number % SLOW_SHARE == 0):
-            with warnings.catch_warnings():
+            result["rival"] = False  # it has no answer if one side has every event
+            with warnings.catch_warnings(), suppress(np.linalg.LinAlgError):
                 warnings.simplefilter("ignore")
                 result["rival"] = rival_passes(scenario, table)
         results.append(result)
@@ -106,9 +108,8 @@ def site_row(name, options):
 
 
 def row(name, options):
-    print(name, file=sys.stderr)
     null, planted = run(name, False, options), run(name, True, options)
-    return (
+    cells = (
         name,
         share(null, "passed", at_most=0.05),
         share(null, "rival"),
@@ -118,6 +119,8 @@ def row(name, options):
         share(planted, "rival"),
         share(null + planted, "refused"),
     )
+    print(*cells, sep=" | ", file=sys.stderr)  # the whole table takes minutes
+    return cells
 
 
 def main():
