@@ -105,10 +105,8 @@ class Bench:
         texts = [
             rule["text"] for rule in json.loads((self.out / "rules.json").read_text())["rules"]
         ]
-        yield (
-            f"{name} (the planted pair {'is' if texts[:1] == ['rs0 >= 1 and rs1 >= 1'] else 'is not'} found)",
-            *cells,
-        )
+        found = "found" if texts[:1] == ["rs0 >= 1 and rs1 >= 1"] else "missed"
+        yield f"{name}; the planted pair is {found}", *cells
 
     def genome(self):
         yield from self.snps(100_000)

@@ -8,11 +8,12 @@ import numpy as np
 from relspace_cli.config.rules import RulesConfig
 from relspace_cli.rules.likelihood.bounds import rounded, sharpened
 from relspace_cli.rules.likelihood.objective import Likelihood
-from relspace_cli.rules.likelihood.search import THOROUGH, best_box
+from relspace_cli.rules.likelihood.search import QUICK, THOROUGH, best_box
 from relspace_cli.rules.search.describing import describe
 from relspace_cli.runtime.tasks import Runner
 
 MULTIPLES = (1.15, 1.35, 1.6, 2, 3)  # of the first rule's lift
+_EFFORT = THOROUGH._replace(cells=THOROUGH.cells / 10, most_axes=QUICK.most_axes)
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def _point(shared: tuple[Likelihood, RulesConfig], floor: float) -> LiftPoint | 
     objective, settings = shared
     space, events = objective.space, objective.space.study.events
     objective = replace(objective, limits=replace(objective.limits, min_risk=floor * events.mean()))
-    found = best_box(objective, THOROUGH._replace(cells=THOROUGH.cells / 10))
+    found = best_box(objective, _EFFORT)
     if found.score <= 0:
         return None
     box = rounded(objective, sharpened(objective, found.box))

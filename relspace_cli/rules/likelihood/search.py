@@ -13,7 +13,13 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from relspace_cli.rules.likelihood.kernels.climbing import climb, extend, survey
-from relspace_cli.rules.likelihood.kernels.inputs import MOST_BINS, Binned, Target, Workspace
+from relspace_cli.rules.likelihood.kernels.inputs import (
+    COPIES,
+    MOST_BINS,
+    Binned,
+    Target,
+    Workspace,
+)
 from relspace_cli.rules.likelihood.kernels.sums import SUMS, VARIANCE
 from relspace_cli.rules.likelihood.objective import Likelihood
 from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY, HIGH, LOW
@@ -27,14 +33,15 @@ _LENIENCE = 0.5  # of the penalties, in a first climb: some conditions pay only 
 
 class Effort(NamedTuple):
     cells: float  # rows x axes that may be read in trying halves
+    most_axes: int  # after the first look, only those that score best alone are tried
     fewest_halved: int  # axes, however large the table
     singles: int  # single conditions that climb
     pairs: int  # pairs of conditions that climb
     lenient: bool  # each start also climbs with lower penalties first
 
 
-QUICK = Effort(2e6, 2, 1, 1, False)  # the same on real, shuffled and resampled outcomes
-THOROUGH = Effort(1e8, 8, 4, 4, True)
+QUICK = Effort(2e6, 200, 2, 1, 1, False)  # the same on real, shuffled and resampled outcomes
+THOROUGH = Effort(1e8, 20_000, 8, 4, 4, True)
 
 
 class Found(NamedTuple):
@@ -51,7 +58,6 @@ def best_box(
     binned = space.binned
     bonus = _bonus(objective)
     target = _target(objective, objective.penalty - bonus)
-    lenient = _target(objective, _LENIENCE * objective.penalty - bonus) if effort.lenient else None
     workspace = _workspace_of_thread(binned, target, space.max_levels)
 
     singles, scores = _empty_boxes(objective, len(binned.axes))
@@ -59,11 +65,17 @@ def best_box(
     ranked = np.argsort(-scores, kind="stable")
     best_condition = float(((scores - bonus[:, 0]) / objective.design_effects).max())
     starts = list(singles[ranked[: effort.singles]])
+    if len(ranked) > effort.most_axes:
+        own = [] if start is None else start[:, AXIS]
+        target = target._replace(axes=np.union1d(ranked[: effort.most_axes], own).astype(np.int64))
+    lenient = target._replace(penalty=_LENIENCE * objective.penalty - bonus)
     if start is not None:
         starts.append(_empty_boxes(objective, 1)[0][0])
         starts[-1][: len(start)] = space.rebinned(start)
     if limits.max_variables > 1:
-        count = max(effort.fewest_halved, int(effort.cells / binned.bin.size))
+        count = max(
+            effort.fewest_halved, int(effort.cells / (len(target.axes) * len(binned.pattern)))
+        )
         pairs, scores = _halves(objective, ranked[:count])
         parts = min(max(len(pairs), 1), 1 if jobs == 1 else 4 * jobs)
         shares = list(zip(np.array_split(pairs, parts), np.array_split(scores, parts), strict=True))
@@ -77,7 +89,7 @@ def best_box(
         return climb(binned, target, workspace(), box), box
 
     tasks: list[tuple[np.ndarray, Target | None]] = [(box, None) for box in starts]
-    tasks += [(box, lenient) for box in starts if lenient]
+    tasks += [(box, lenient) for box in starts if effort.lenient]
     score, box = max(_each(climbed, tasks, jobs), key=lambda result: result[0])
     box = space.unbinned(box)
     if limits.required or limits.min_risk:  # the kernel's scores then include its steering
@@ -122,7 +134,13 @@ def _bonus(objective: Likelihood) -> np.ndarray:
 def _target(objective: Likelihood, penalty: np.ndarray) -> Target:
     limits, skew = objective.limits, objective.residuals.skew
     return Target(
-        objective.sums, skew, penalty, limits.min_size, limits.min_subjects, limits.min_risk
+        objective.sums,
+        skew,
+        penalty,
+        np.arange(len(penalty)),
+        limits.min_size,
+        limits.min_subjects,
+        limits.min_risk,
     )
 
 
@@ -170,7 +188,7 @@ def _workspace(binned: Binned, target: Target, max_levels: int) -> Workspace:
         rows=np.empty(rows, dtype=np.uint32),
         row_sums=_aligned(rows),
         passes=np.empty(bins, dtype=np.bool_),
-        bin_sums=_aligned(bins),
+        bin_sums=_aligned(COPIES * bins),
         below=np.empty((2, MOST_BINS + 1)),
         pattern_sums=pattern_sums,
         complete=np.empty(patterns + 1, dtype=np.int64),

@@ -21,8 +21,8 @@ FIRST, YES, NO = cast(int, np.int64(0)), cast(bool, np.True_), cast(bool, np.Fal
 
 
 class Scope(NamedTuple):
-    first_axis: int
-    stop_axis: int
+    first: int  # in `Target.axes`
+    stop: int
     rows: int  # that are selected
     two_sided: bool  # a range may have two bounds
 
@@ -48,7 +48,7 @@ def extend(
     """Add the best one-sided second condition to each box, whether or not it pays."""
     for i in range(len(boxes)):
         count = select(binned, target, work, boxes[i])
-        scope = Scope(FIRST, len(binned.axes), count, NO)
+        scope = Scope(FIRST, len(target.axes), count, NO)
         scores[i] = _try_axes(binned, target, work, boxes[i], scope, -np.inf)
         scores[i] -= _penalties(binned, target, boxes[i])
         if scores[i] > -np.inf:
@@ -85,7 +85,7 @@ def _refill(
         add_sums(work.group, 0, work.row_sums, i)
     without = unpenalised(target, work.group[0], work.compared[0], target.min_size)
     floor = max(now + paid, without)
-    found = _try_axes(binned, target, work, box, Scope(FIRST, len(binned.axes), count, YES), floor)
+    found = _try_axes(binned, target, work, box, Scope(FIRST, len(target.axes), count, YES), floor)
     if found > floor:
         copy(work.choice, box[slot])
         return found - paid
@@ -107,7 +107,7 @@ def _try_axes(
     min_size = target.min_size
     while True:
         best = floor
-        for axis in range(first, stop if count >= min_size else first):
+        for axis in target.axes[first : stop if count >= min_size else first]:
             about = binned.axes[axis]
             if _uses(binned, box, about.variable):
                 continue

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 MOST_BINS = 32  # on an axis that is not nominal
+COPIES = 4  # of a histogram with few bins, so that an addition seldom waits for the one before
 
 AXIS_FIELDS = np.dtype(
     [
@@ -38,6 +39,7 @@ class Target(NamedTuple):
     sums: np.ndarray  # [row, SUMS]
     skew: float
     penalty: np.ndarray  # [axis, the number of bounds or of levels in a condition]
+    axes: np.ndarray  # those that a condition may use
     min_size: int
     min_subjects: int
     min_risk: float  # 0 if there is no floor
@@ -47,7 +49,7 @@ class Workspace(NamedTuple):
     rows: np.ndarray  # those that meet a box's other conditions
     row_sums: np.ndarray  # of those rows, in the same order
     passes: np.ndarray  # [bin]: it meets the condition being applied
-    bin_sums: np.ndarray  # [bin]: on the axis being tried
+    bin_sums: np.ndarray  # [bin]: on the axis being tried, with room for COPIES of each
     below: np.ndarray  # [(EXCESS, VARIANCE), cut]: their running totals, centred
     pattern_sums: np.ndarray
     complete: np.ndarray  # the patterns in which the other conditions' variables are measured

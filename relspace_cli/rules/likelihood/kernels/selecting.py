@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from relspace_cli.rules.likelihood.kernels.inputs import Binned, Target, Workspace
+from relspace_cli.rules.likelihood.kernels.inputs import COPIES, Binned, Target, Workspace
 from relspace_cli.rules.likelihood.kernels.sums import SUMS, add_sums, clear
 from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY, HIGH, LOW
 from relspace_cli.runtime.compiling import large_step
@@ -62,9 +62,13 @@ def sum_bins(binned: Binned, work: Workspace, axis: int, count: int) -> None:
     """Fill `bin_sums` from the rows selected, and `compared_on_axis`."""
     about, bins = binned.axes[axis], binned.bin[axis]
     rows, row_sums, bin_sums = work.rows, work.row_sums, work.bin_sums
-    clear(bin_sums, about.bins + 1)
+    width = about.bins + 1
+    copies = COPIES if count > 50 * width else 1
+    clear(bin_sums, copies * width)
     for i in range(count):
-        add_sums(bin_sums, bins[rows[i]], row_sums, i)
+        add_sums(bin_sums, (i & (copies - 1)) * width + bins[rows[i]], row_sums, i)
+    for i in range(width, copies * width):
+        add_sums(bin_sums, i % width, bin_sums, i)
 
     clear(work.compared_on_axis, 1)
     if about.gap == EMPTY:
