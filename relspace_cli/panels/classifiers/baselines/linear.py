@@ -40,8 +40,9 @@ class Logistic(Linear):
     def _fit_each(cls, training: Training, costs: Sequence[float]) -> list[Self]:
         model, fits = LogisticRegression(max_iter=2000, tol=1e-3, warm_start=True), []
         for cost in costs:
-            model.C = cost / training.features.shape[1]
-            model.fit(training.features, training.groups, training.weights)
+            # Scaling the rows' weights is the same as setting C, which scikit-learn 1.10 renames.
+            scale = cost / training.features.shape[1]
+            model.fit(training.features, training.groups, scale * training.weights)
             weights, intercept = model.coef_.T.copy(), model.intercept_.copy()
             if training.group_count == 2:  # scikit-learn gives the second group's log odds alone
                 weights, intercept = weights * [-0.5, 0.5], intercept * [-0.5, 0.5]
