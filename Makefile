@@ -2,9 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
+RSCRIPT ?= Rscript
 PEERS ?= .venv-peers
 
-.PHONY: install demo test lint check-installs bench calibration
+.PHONY: install demo test lint check-installs bench calibration accuracy
 .DELETE_ON_ERROR:
 
 install: $(READY)
@@ -42,17 +43,24 @@ $(PEERS)/.installed: benchmarks/peers/requirements.txt
 
 bench: $(READY) $(PEERS)/.installed
 	@test -d "$(DATA)" || { echo "Run make bench DATA=FOLDER; see docs/speed.md."; exit 2; }
+	$(BIN)/python -m benchmarks.default_runs $(DATA) $(if $(EARLIER),--earlier $(EARLIER))
 	$(BIN)/python -m benchmarks.rules_peers $(DATA) --peers $(PEERS)/bin/python
 	$(BIN)/python -m benchmarks.rules_speed $(DATA) --peers $(PEERS)/bin/python
 	$(BIN)/python -m benchmarks.rules_exact $(DATA) --peers $(PEERS)/bin/python
 	$(BIN)/python -m benchmarks.panel_speed $(DATA)
 	$(BIN)/python -m benchmarks.every_command --peers $(PEERS)/bin/python
-	$(BIN)/python -m benchmarks.panel_accuracy $(DATA) --seeds 2
 	$(BIN)/python -m benchmarks.input_speed
 	$(BIN)/python -m benchmarks.more_cores
 
-calibration: $(READY) $(PEERS)/.installed
-	$(BIN)/python -m benchmarks.calibration --peers $(PEERS)/bin/python
+calibration: $(READY)
+	@$(RSCRIPT) -e 'library(partykit)' 2>/dev/null || { echo "ctree needs R with partykit, such as r-cran-partykit."; exit 2; }
+	$(BIN)/python -m benchmarks.calibration --r $(RSCRIPT)
 	$(BIN)/python -m benchmarks.verdict_calibration
 	$(BIN)/python -m benchmarks.screening_calibration
 	$(BIN)/python -m benchmarks.panel_calibration
+
+accuracy: $(READY)
+	@test -d "$(DATA)" || { echo "Run make accuracy DATA=FOLDER; see docs/accuracy.md."; exit 2; }
+	$(BIN)/python -m benchmarks.rules_prediction $(DATA)
+	$(BIN)/python -m benchmarks.panel_accuracy $(DATA) --seeds 2
+	$(BIN)/python -m benchmarks.effects_agreement
