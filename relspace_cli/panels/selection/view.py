@@ -168,7 +168,8 @@ VIEW = View(
     [ANTIGENS, EFFECTS, POPULATION, INTERVALS, OUTSIDE, FREQUENCIES],
     figures={
         "antigen-readings": "The middle 95% of each group's measured readings, with the cut-off "
-        "for a positive call. All cohorts are drawn together, and nothing is adjusted.",
+        "for a positive call; for an antigen given as calls, the share that is positive. All "
+        "cohorts are drawn together, and nothing is adjusted.",
         "antigen-effects": "The sizes of the clearest differences, within cohorts and beyond the "
         "covariates. The intervals are not adjusted for the number of antigens.",
         "sigma-star": "The antigens by Σ*, with those that differ by more than chance marked.",
