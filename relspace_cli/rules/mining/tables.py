@@ -73,9 +73,14 @@ CERTIFICATES = Table(
     {
         **ID,
         "optimal": flag("The proof is complete."),
-        "best": number("The rule's z or lift, on the rows still uncovered."),
+        "best": number(
+            "The rule's z or lift on the rows still uncovered, or its score given earlier rules."
+        ),
         "upper_bound": number("The most that any rule can reach there."),
-        "rows": count("The rows still uncovered when the rule was sought.", "rows left"),
+        "rows": count(
+            "The rows still uncovered when the rule was sought; under `likelihood`, all.",
+            "rows left",
+        ),
         "size": count("The rule's rows among them.", "rows taken"),
         "positives": count("The events in those.", "events"),
         "gap": share("1 − `best` / `upper_bound`: the rule is at most this far below the best."),

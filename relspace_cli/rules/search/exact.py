@@ -35,7 +35,7 @@ NODES_PER_TASK = 128
 STEP_ROWS = 60_000_000  # a task's steps x rows, which keeps it near 20 ms
 OPENING_TASKS = 200  # the work tried before the rest is estimated
 CHEAP_TASKS = 1000  # the most work that a cheap proof may be expected to take
-MARGINS = (8.0, 4.0, 2.0, 1.0, 0.4, 0.15, 0.05, 0.02)
+MARGINS = (4.0, 2.0, 1.0, 0.4, 0.15, 0.05, 0.02)
 MARGIN_SHARE = 0.03  # of the work left, which may go to passes with a margin
 
 
