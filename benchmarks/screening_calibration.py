@@ -160,7 +160,7 @@ def main():
         false, rival, laboratory, leaks = null.sum(axis=0).tolist()
         worst = stats.binomtest(max(false, laboratory, leaks), len(null), ALPHA, "greater")
         missed = worst.pvalue < 0.01 / len(PLANS)
-        broken |= missed
+        broken |= bool(missed)
         shares = [f"{x / len(null):.1%}" for x in (false, rival, laboratory, leaks)]
         power = [f"{x:.0%}" for x in planted[:, :2].mean(axis=0)]
         rows.append((f"{name} MISSED" if missed else name, *shares, *power))

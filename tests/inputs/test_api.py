@@ -52,9 +52,9 @@ def test_importing_the_package_loads_no_library():
 @pytest.mark.parametrize("estimator", [RuleMiner, *PANEL_ESTIMATORS])
 def test_defaults_are_those_of_the_config(estimator):
     sections = [RulesConfig] if estimator is RuleMiner else [AntigensConfig, RelationalConfig]
-    if estimator is AntigenSelector:  # both sections have permutations
-        sections = [AntigensConfig]
     defaults = {key: field.default for x in sections for key, field in x.model_fields.items()}
+    if estimator is AntigenSelector:  # it tests its selection only when asked to
+        defaults |= {"permutations": 0, "resamples": 0}
     given = {key: x.default for key, x in inspect.signature(estimator).parameters.items()}
     shared = [key for key in given if key in defaults and given[key] is not None]
     assert shared and all(given[key] == defaults[key] for key in shared)
