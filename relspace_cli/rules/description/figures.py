@@ -75,7 +75,7 @@ def _profile(axes: Axes, profile: Record, validation: Document) -> None:
     else:
         _number_axis(axes, profile)
     axes.set_xlabel(fitted(wording.label(validation, profile["condition"]["variable"]), 48, 1))
-    axes.yaxis.set_major_locator(MaxNLocator(4))
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter("{x:,.8g}")
     if validation["outcome"]["kind"] != "continuous":
         axes.set_ylim(0, min(axes.get_ylim()[1], 102) if is_share(validation) else None)
@@ -121,7 +121,7 @@ def _number_axis(axes: Axes, profile: Record) -> None:
             axes.set_xlim(0.7 * positions.min() - 0.3 * linear, 1.4 * positions.max())
             axes.minorticks_off()
         else:
-            axes.xaxis.set_major_locator(MaxNLocator(6, integer=not (positions % 0.5).any()))
+            axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=not (positions % 0.5).any()))
         thousands = "," if np.abs(positions).max() >= 10_000 else ""  # which a year is not
         axes.xaxis.set_major_formatter(f"{{x:{thousands}.10g}}")
     for bound in bounds:

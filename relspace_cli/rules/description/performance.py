@@ -14,6 +14,7 @@ from relspace_cli.study.rule import Rule
 from relspace_cli.study.study import Study
 
 _EDGES = (0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98)  # finer where the rules' rows lie
+_LEAP = 0.15  # of the range of the predictions
 _ROC_POINTS = 100
 
 
@@ -60,7 +61,8 @@ def _calibration(study: Study, predicted: np.ndarray, fewest: int) -> list[dict[
     ranked, least = np.sort(predicted), max(fewest, min(len(predicted) // 8, 50))
     tops: list[float] = []
     below = 0
-    for edge in np.quantile(ranked, _EDGES, method="lower").tolist():
+    leaps = ranked[:-1][np.diff(ranked) > _LEAP * np.ptp(ranked)]  # where a rule's rows begin
+    for edge in np.union1d(leaps, np.quantile(ranked, _EDGES, method="lower")).tolist():
         upto = int(np.searchsorted(ranked, edge, "right"))
         if min(upto - below, len(ranked) - upto) >= least:
             tops.append(edge)

@@ -44,6 +44,8 @@ def profiles(study: Study, rule: Rule, fewest: int) -> Iterator[dict[str, Any]]:
 def _scale(column: Column, condition: Condition) -> str:
     if not condition.bounded or column.kind != "numeric":
         return "levels"
+    if len(np.unique(column.values[~column.missing])) <= 2:
+        return "levels"
     return "dates" if column.dated else "numbers"
 
 

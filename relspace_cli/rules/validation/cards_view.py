@@ -32,7 +32,6 @@ def findings_grid(validation: Document) -> Grid | None:
         rule["text"]: rule_text(validation, rule["conditions"]) for rule in validation["rules"]
     }
     level, number = outcome["level_name"], partial(level_number, validation)
-    unit = f" {x}" if (x := level_unit(validation)) else ""
     columns = f"id text size positives {level} {level}_outside effect"
     if outcome["kind"] in ("binary", "matched") and outcome["direction"] == "high":
         columns += " sensitivity specificity"
@@ -46,7 +45,7 @@ def findings_grid(validation: Document) -> Grid | None:
         headings={
             "size": rows_noun(validation),
             "positives": events_noun(validation),
-            level: level + unit if level == "rate" or not unit else f"{level},{unit}",
+            level: _level_heading(validation),
             f"{level}_outside": f"{level} in the others",
             "effect": outcome["measure"],
         },
@@ -59,6 +58,13 @@ def findings_grid(validation: Document) -> Grid | None:
     )
     about = f"{basis(validation)} The others are those who have the rule's variables measured."
     return grid and replace(grid, about=about, more=len(failed[MOST_FAILED:]))
+
+
+def _level_heading(validation: Document) -> str:
+    level, unit = validation["outcome"]["level_name"], level_unit(validation)
+    if level == "rate":
+        return f"{events_noun(validation)} {unit}"
+    return f"{level}, {unit}" if unit else level
 
 
 def cards(validation: Document) -> Iterator[Finding]:
