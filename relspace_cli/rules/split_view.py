@@ -28,9 +28,7 @@ def part_text(part: Document) -> str:
 def flow(document: Document) -> Flow:
     parts = document["parts"]
     twice = document["used_rows"] - sum(parts[part]["rows"] for part in _PARTS)
-    names = (
-        _PARTS if parts["validation"]["rows"] else _PARTS | {"learning": "Searched, none held out"}
-    )
+    names = _PARTS if parts["validation"]["rows"] else _PARTS | {"learning": "All searched"}
     if not parts["learning"]["rows"]:  # the rules were fixed beforehand
         names = _PARTS | {"validation": "Tested"}
     return Flow(

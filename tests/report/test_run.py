@@ -1,8 +1,10 @@
 """`relspace run`, and the same analyses from Python."""
 
+import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -172,3 +174,34 @@ def test_a_rule_that_could_not_be_tested_is_named_and_not_called_refuted(project
     assert re.search(
         r"W2 .*could not be validated\]\s+Neither confirmed nor refuted: ", done.stdout
     )
+
+
+def test_finding_nothing_is_an_answer(project):
+    done = run(project, cohort_table(people=100, visits=1, effect=0), data=DATA, **QUICK)
+    assert "the search found none" in done.stdout
+    assert re.search(r"It searched 100 subjects, with \d+ events", word_text(project.out))
+
+
+def test_a_search_that_was_cut_short_says_so_on_the_first_screen(copied):
+    mined = copied.result("rules.json") | {"complete": False}
+    (copied.out / "rules.json").write_text(json.dumps(mined))
+    quick = ("--set", "validate.detailed=0", "--out", copied.out)
+    copied.run("validate-rules", "study.yaml", *quick)
+    assert "The time limit ended the search early" in sections(copied.out)["verdict"]
+
+
+def test_python_analyses_a_panel_with_controls_among_its_rows(project):
+    rng = np.random.default_rng(0)
+    groups = np.repeat(["mild", "severe", "unexposed"], 20)
+    readings = rng.lognormal(np.outer(groups == "severe", [2, 0, 0]) + 1)
+    table = pd.DataFrame(readings, columns=["AMA1", "MSP1", "CSP"]).assign(group=groups)
+    cutoff = {"method": "controls", "where": [{"variable": "group", "levels": ["unexposed"]}]}
+    data, antigens = {"outcome": "group", "subject": None}, {"cutoff": cutoff, "permutations": 99}
+    found = relspace_cli.analyse("select-antigens", table, {"data": data, "antigens": antigens})
+    table.to_csv(project.folder / "t.csv", index=False)
+    project.run(
+        "select-antigens", project.configure(data=data | {"path": "t.csv"}, antigens=antigens)
+    )
+    assert {**found.document, "config": 0} == {**project.result("antigens.json"), "config": 0}
+    assert found.document["significant"] == ["AMA1"]
+    assert "AMA1" in labels(found.figures["antigen-effects"].svg)

@@ -121,7 +121,9 @@ def _number_axis(axes: Axes, profile: Record) -> None:
             axes.set_xlim(0.7 * positions.min() - 0.3 * linear, 1.4 * positions.max())
             axes.minorticks_off()
         else:
-            axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=not (positions % 0.5).any()))
+            axes.xaxis.set_major_locator(
+                MaxNLocator(6, steps=[1, 2, 5, 10], integer=not (positions % 0.5).any())
+            )
         thousands = "," if np.abs(positions).max() >= 10_000 else ""  # which a year is not
         axes.xaxis.set_major_formatter(f"{{x:{thousands}.10g}}")
     for bound in bounds:

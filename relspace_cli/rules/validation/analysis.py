@@ -93,7 +93,10 @@ def _description(
     shown = rows.study if rows else None
     bounds = {x["id"]: x.get("bounds", []) for x in (mined["rules"] if mined else ())}
     description = describe(study, shown, rules, passed, predictions, config.report.min_cell)
-    return description | {"bounds": {name: bounds.get(name, []) for name in rules}}
+    return description | {
+        "bounds": {name: bounds.get(name, []) for name in rules},
+        "search_complete": mined["complete"] if mined else None,
+    }
 
 
 def _as_mined(config: Config, mined: Document | None) -> Config:

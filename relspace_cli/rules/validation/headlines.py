@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from relspace_cli.render.blocks import Badge, Block, Finding
 from relspace_cli.render.numbers import capitalised, counted, listed, p_clause
-from relspace_cli.results.table import Document, Record
+from relspace_cli.results.table import Document, Record, count_text
 from relspace_cli.results.wording import condition_text, rule_text
 from relspace_cli.rules.description.view import performance_text
 from relspace_cli.rules.validation.tables import PARTS
@@ -28,6 +28,8 @@ _VERBS = {"validation": "validated", "replication": "replicated"}
 
 def findings(validation: Document) -> Iterator[Block]:
     passed = passed_rules(validation)
+    if not validation["rules"]:
+        yield _nothing_found(validation)
     if together := set_text(validation):
         yield f"{together}."
     for rule in passed[:MOST_QUOTED]:
@@ -51,6 +53,8 @@ def cautions(validation: Document) -> Iterator[str]:
             "The rules were written in the config. The tests hold only if they were chosen "
             "without seeing the rows that test them."
         )
+    if validation.get("description", {}).get("search_complete") is False:
+        yield "The time limit ended the search early, so there may be better rules."
     passed = passed_rules(validation)
     yield from _sites(passed)
     if doubtful := [f"{x} in {rule['id']}" for rule in passed for x in _doubtful(rule, validation)]:
@@ -92,6 +96,14 @@ def _figures(rule: Record, validation: Document) -> str:
     if again and again is not test and not again["untestable"]:
         text += f"; in replication, {estimate_text(again['effect'])}"
     return f"{text}."
+
+
+def _nothing_found(validation: Document) -> str:
+    searched = validation["parts"]["learning"]
+    rows = f"{searched['rows']:,} {rows_noun(validation)}"
+    if searched["events"] is not None:
+        rows += f", with {count_text(validation, searched['events'])} {events_noun(validation)}"
+    return f"It searched {rows}. A weak effect, or one in a small group, could have been missed."
 
 
 def _failure(rule: Record) -> str:
