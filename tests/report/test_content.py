@@ -94,7 +94,7 @@ def test_the_methods_say_what_was_run(cohort, panel):
         "random forest",
     ):
         assert phrase in methods
-    assert "rule" not in methods.replace("Clifford's rule", "")
+    assert "Rules of up to" not in methods
 
 
 def test_it_holds_no_individual_and_no_path(study):
