@@ -56,6 +56,8 @@ def test_defaults_are_those_of_the_config(estimator):
     if estimator is AntigenSelector:  # it tests its selection only when asked to
         defaults |= {"permutations": 0, "resamples": 0}
     given = {key: x.default for key, x in inspect.signature(estimator).parameters.items()}
+    if estimator is AntigenSelector:  # as a step of a pipeline it skips both, unless asked
+        defaults |= {"permutations": 0, "resamples": 0}
     shared = [key for key in given if key in defaults and given[key] is not None]
     assert shared and all(given[key] == defaults[key] for key in shared)
 

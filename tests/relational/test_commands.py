@@ -121,7 +121,13 @@ def test_classify_reports_held_out_figures_beside_the_baselines(project):
     assert done.stdout.startswith(result["verdict"])
     assert f"{result['balanced_accuracy']:.1%}" in result["verdict"]
     assert f"{result['paper_protocol_accuracy']:.1%}" not in result["verdict"]
-    assert pictures(project) == {"confusion", "roc", "classification-null", "naive-bayes-bins"}
+    assert pictures(project) == {
+        "confusion",
+        "roc",
+        "classification-null",
+        "naive-bayes-bins",
+        "smallest-panel",
+    }
 
     project.run(
         "relational-classify", config, "--set", "relational.folds=0", "--out", "results/study"
@@ -162,10 +168,8 @@ def test_neither_row_order_nor_cores_change_a_result(project, command):
     random.Random(0).shuffle(lines)
     (project.folder / "panel.csv").write_text("\n".join([header, *lines]))
     project.run(command, config, "--out", "second", "--jobs", 2)
-    results = [
-        json.loads(next((project.folder / o).glob("*.json")).read_text())
-        for o in ("first", "second")
-    ]
+    file = "antigens.json" if command == "select-antigens" else "classification.json"
+    results = [json.loads((project.folder / o / file).read_text()) for o in ("first", "second")]
     assert results[0].pop("data_sha256") != results[1].pop("data_sha256")
     assert results[0] == results[1]
 
