@@ -66,8 +66,9 @@ def best_box(
     best_condition = float(((scores - bonus[:, 0]) / objective.design_effects).max())
     starts = list(singles[ranked[: effort.singles]])
     if len(ranked) > effort.most_axes:
-        own = [] if start is None else start[:, AXIS]
-        target = target._replace(axes=np.union1d(ranked[: effort.most_axes], own).astype(np.int64))
+        best = ranked[: effort.most_axes]
+        axes = np.sort(best) if start is None else np.union1d(best, start[:, AXIS])
+        target = target._replace(axes=axes)
     lenient = target._replace(penalty=_LENIENCE * objective.penalty - bonus)
     if start is not None:
         starts.append(_empty_boxes(objective, 1)[0][0])
