@@ -25,8 +25,7 @@ REFERENCES = (
     "Loucoubar C, et al. An exhaustive, non-Euclidean, non-parametric data mining tool for "
     "unraveling the complexity of biological systems: novel insights into malaria. PLoS ONE "
     "2011;6:e24085.",
-    "Pintus P, Petrou M. Relational space classification for malaria diagnosis. Pattern Analysis "
-    "and Applications 2011. doi:10.1007/s10044-011-0224-z.",
+    "Relational space classification for malaria diagnosis. doi:10.1007/s10044-011-0224-z.",
 )
 
 Stage = tuple[tuple[str, str], ...]
@@ -51,8 +50,8 @@ def data_methods(documents: Iterable[Document], synthetic: bool) -> Iterator[str
     yield (
         f"{'Synthetic data' if synthetic else 'Data'} ({counted(document['table_rows'], 'row')}) "
         f"were analysed with relspace {versions}, with random seed {config['seed']}. It builds "
-        "on the rule mining of Loucoubar et al. (2011) and the relational space of Pintus and "
-        "Petrou (2011)."
+        "on the rule mining of Loucoubar et al. (2011) and on relational-space "
+        "classification (doi:10.1007/s10044-011-0224-z)."
     )
     if data["subject"]:
         yield f"Subjects were identified by the column {data['subject']}."
