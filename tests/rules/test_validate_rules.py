@@ -6,6 +6,7 @@ from tests.rules.test_mine_rules import parts, selected
 
 YOUNG = {"variable": "age [years]", "max": 15}
 NO_NET = {"variable": "net=on-bed", "levels": [False]}
+PAPERS = {"objective": "z"}  # which holds half of the subjects out
 
 
 def written(*rules, **settings):
@@ -36,7 +37,9 @@ def test_table_5_of_the_paper(project):
 
 
 def test_mined_rules_are_counted_on_the_held_out_rows(project, study, table):
-    config = study(split={"learn_cohort": ["north", "south"]}, data={"exclude": ["hb"]})
+    config = study(
+        rules=PAPERS, split={"learn_cohort": ["north", "south"]}, data={"exclude": ["hb"]}
+    )
     project.run("mine-rules", config)
     project.run("validate-rules", config)
     result = project.result("validation.json")
@@ -71,7 +74,7 @@ def test_a_range_that_spans_every_value_means_was_measured(project, study):
 
 
 def test_no_held_out_rows_give_no_verdict(project, study):
-    config = study(split={"validation_fraction": 0})
+    config = study(rules=PAPERS, split={"validation_fraction": 0})
     project.run("mine-rules", config)
     assert "no rows are held out" in project.run("validate-rules", config).stdout
     assert project.result("validation.json")["rules"][0]["validated"] is None
@@ -79,9 +82,11 @@ def test_no_held_out_rows_give_no_verdict(project, study):
 
 def test_refuses_rules_from_other_data_or_another_split(project, study, table):
     assert "Run mine-rules first" in project.run("validate-rules", study(), code=2).stderr
-    project.run("mine-rules", study())
+    project.run("mine-rules", study(rules=PAPERS))
     for option in (("--seed", 1), ("--set", "split.validation_fraction=0.9")):
-        done = project.run("validate-rules", study(), "--out", "results/study", *option, code=2)
+        done = project.run(
+            "validate-rules", study(rules=PAPERS), "--out", "results/study", *option, code=2
+        )
         assert "different split" in done.stderr
     assert "different data" in project.run("validate-rules", study(table[::-1]), code=2).stderr
 

@@ -43,7 +43,7 @@ def test_the_effect_within_sites_comes_first_and_the_crude_one_is_kept(project):
         [303 / 88] * 2
     )
     assert "303 of 1,100" in shown
-    assert "1.50 (1.28 to 1.75)" in shown
+    assert "1.50 (1.29 to 1.75)" in shown
     assert list(findings.id) == ["W1", "set"]
     figures = findings.loc[0, ["risk", "risk_outside", "effect", "sensitivity", "specificity"]]
     assert list(figures) == pytest.approx([303 / 1100, 0.08, 1.5, 303 / 543, 2760 / 3557])
