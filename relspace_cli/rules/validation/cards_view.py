@@ -56,7 +56,10 @@ def findings_grid(validation: Document) -> Grid | None:
             **dict.fromkeys(("sensitivity", "specificity"), partial(percent, digits=0)),
         },
     )
-    about = f"{basis(validation)} The others are those who have the rule's variables measured."
+    about = (
+        f"{basis(validation)} The others are those known not to meet the rule. The "
+        f"{outcome['measure']} rests on those in whom all its variables were measured."
+    )
     return grid and replace(grid, about=about, more=len(failed[MOST_FAILED:]))
 
 
