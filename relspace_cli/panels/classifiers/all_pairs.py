@@ -28,17 +28,24 @@ LANDMARKS = 160
 LINEAR, EQUAL, RELEVANT = 0.25, 0.25, 0.5  # their shares of the score
 # A linear fit needs full centring, and a fit of the exact probabilities none. This lies between.
 CENTRING = 0.5
+_BLOCK = 256  # rows at a time, so that their similarities stay in the cache
 _JITTER = 1e-6  # of the trace; it keeps the landmarks' equations solvable in single precision
 
 
 def similarity(features: np.ndarray, landmarks: np.ndarray, relevance: np.ndarray) -> np.ndarray:
     """[row, landmark]: e to the minus half their weighted squared distance."""
     relevance = relevance.astype(landmarks.dtype)
+    # Two further columns bring in the squared lengths, which spares two passes.
     weighted = landmarks * relevance
-    result = features @ weighted.T
-    result -= np.einsum("ij,ij->i", weighted, landmarks) / 2
-    result -= ((features * features) @ relevance / 2)[:, None]
-    return np.exp(result, out=result)
+    lengths = np.einsum("ij,ij->i", weighted, landmarks)
+    right = np.vstack([weighted.T, lengths / -2, np.ones_like(lengths)])
+    left = np.ones((len(features), len(right)), right.dtype)
+    left[:, :-2], left[:, -1] = features, (features * features) @ relevance / -2
+    result = np.empty((len(features), len(landmarks)), right.dtype)
+    for start in range(0, len(features), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        np.exp(np.matmul(left[rows], right, out=result[rows]), out=result[rows])
+    return result
 
 
 @dataclass(frozen=True, eq=False)
