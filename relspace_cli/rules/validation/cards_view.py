@@ -9,7 +9,7 @@ from relspace_cli.render.numbers import capitalised, p_clause, percent
 from relspace_cli.results.table import Document, Record, count_text
 from relspace_cli.results.wording import condition_text, label, name_and_unit, rule_text
 from relspace_cli.rules.validation.headlines import badges, basis, passed_rules, rule_cautions
-from relspace_cli.rules.validation.tables import FINDINGS, PARTS
+from relspace_cli.rules.validation.tables import FINDINGS, PARTS, any_tested
 from relspace_cli.rules.validation.wording import (
     contrast_text,
     effect_text,
@@ -23,7 +23,7 @@ MOST_FAILED = 5  # in the table, after those that passed
 
 
 def findings_grid(validation: Document) -> Grid | None:
-    if not validation["method"] or not validation["rules"]:
+    if not any_tested(validation):
         return None
     outcome, passed = validation["outcome"], [rule["id"] for rule in passed_rules(validation)]
     failed = [rule["id"] for rule in validation["rules"] if rule["id"] not in passed]

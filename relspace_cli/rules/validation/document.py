@@ -31,7 +31,6 @@ def validation_document(
     rules = [rule_entry(rule) | {"curves": _curves(rule, first)} for rule in tested]
     return {
         "verdict": _verdict(tested, rules),
-        "method": first.method if first else None,
         "outcome": {
             "kind": outcome.kind,
             "measure": outcome.measure,

@@ -35,6 +35,11 @@ PARTS = ("validation", "replication")
 FILTERED = {"filtered": flag("Only the rows that pass `validate.within` were used.")}
 
 
+def any_tested(validation: Document) -> bool:
+    """False if there are no rules, or no rows to test them on."""
+    return any(rule[part] for rule in validation["rules"] for part in PARTS)
+
+
 def comparison_record(comparison: Record) -> Record:
     return {**comparison, **prefixed("vs_population", comparison["vs_population"] or {})}
 

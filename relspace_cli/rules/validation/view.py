@@ -88,7 +88,7 @@ def _show(table: Table, validation: Document, columns: str, title: str, **settin
 
 def methods(validation: Document) -> Iterator[str]:
     yield from split_methods(validation)
-    if validation["rules"] and validation["method"]:
+    if tables.any_tested(validation):
         yield from verdict_methods(validation)
         yield from description.methods(validation)
         yield from evidence_view.methods(validation)
