@@ -159,7 +159,7 @@ def _z_scores(
 
 def _penalty(balance: np.ndarray | float, two_bounds: np.ndarray | bool) -> np.ndarray:
     """`balance` is 1 for a run of half the rows, and falls to 0 with either side."""
-    return np.sqrt(2 * np.log(np.e * np.where(two_bounds, 4, 1) / balance))
+    return np.sqrt(2 * (1 + np.log(np.where(two_bounds, 4, 1) / balance)))
 
 
 def _range_scores(bins: Bins, excess: np.ndarray, variance: np.ndarray) -> tuple[Runs, np.ndarray]:
