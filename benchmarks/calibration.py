@@ -70,12 +70,18 @@ class Calibration:
     def null(self):
         numbers = range(2 * self.options.studies)
 
-        def cells(name):
-            results = self.run(trials.null_trial, name, numbers)
+        def cells(name, results):
             return name, *(self.share(results, x, at_most=0.05) for x in ("resampling", "held_out"))
 
+        def rows():
+            everything = []
+            for name in self.designs:
+                everything += (results := self.run(trials.null_trial, name, numbers))
+                yield cells(name, results)
+            yield cells("All", everything)
+
         header = ("Design", "A rule validated by resampling", "On a held-out half")
-        print_table("No true effect", header, map(cells, self.designs))
+        print_table("No true effect", header, rows())
 
     def paper(self):
         def cells(name):

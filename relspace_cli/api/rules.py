@@ -14,7 +14,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from relspace_cli.api import inputs
 from relspace_cli.api.rule_study import Described, describe_study, number_column, unused_name
-from relspace_cli.api.rule_validation import findings_frame, validated_elsewhere, validated_within
 from relspace_cli.config.rules import RulesConfig
 from relspace_cli.config.schema import Config
 from relspace_cli.errors import UserError, listing, quote, suggestion
@@ -186,6 +185,13 @@ class RuleMiner(ClassifierMixin, TransformerMixin, BaseEstimator):
         optimism (`method` is `resampling`). Any other data must be of other subjects (`held_out`).
         `design` holds the further arguments of `fit`.
         """
+        # Imported late: it brings in statsmodels, which adds warning filters to the process.
+        from relspace_cli.api.rule_validation import (
+            findings_frame,
+            validated_elsewhere,
+            validated_within,
+        )
+
         frame = inputs.new_frame(self, X, self._learned)
         described = self._described(frame, self._outcome(y, frame, reset=False), design)
         if described.study.sha256() == self._mined["data_sha256"]:

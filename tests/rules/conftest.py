@@ -26,7 +26,7 @@ def table():
 
 @pytest.fixture
 def study(project, table):
-    """Writes a table and its config. Sections given are merged into the usual ones."""
+    """Writes a table and its config. Sections given are merged into the paper's usual ones."""
 
     def write(frame=table, **sections):
         frame.to_csv(project.folder / "table.csv", index=False)
@@ -37,7 +37,7 @@ def study(project, table):
                 "subject": "person",
                 "cohort": "site",
             },
-            "rules": {"permutations": 0},
+            "rules": {"objective": "z", "permutations": 0},
             "validate": {"detailed": 0},
         }
         merged = {key: usual.get(key, {}) | sections.get(key, {}) for key in usual | sections}

@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -34,7 +37,7 @@ def test_finds_the_planted_rule_and_counts_it_on_the_learning_rows(project, stud
     assert "net=on-bed = False" in best["text"]
     assert best["p_search"] == 0.05
     assert (result["format"], result["complete"], len(result["signal_intensity"])) == (1, True, 5)
-    assert f"min_lift {result['min_lift']:g}" in done.stdout
+    assert f"a lift of {result['min_lift']:g}" in done.stdout
     assert (project.folder / "results/study/signal-intensity.png").read_bytes()[1:4] == b"PNG"
     assert "\x1b" not in done.stderr
 
@@ -89,7 +92,9 @@ def test_ordered_levels_are_taken_in_runs(project, study, table):
     table["wealth"] = np.resize(order, 900)
     table["attack"] = table["wealth"].isin(["low", "high"]) | (table.index % 8 == 1)
     rules = {"max_variables": 1, "min_size": 150, "min_lift": 1}
-    project.run("mine-rules", study(data={"ordered": {"wealth": order}}, rules=rules))
+    project.run(
+        "mine-rules", study(data={"ordered": {"wealth": order}, "allow": "wealth"}, rules=rules)
+    )
     assert project.result("rules.json")["rules"][0]["text"] == "wealth in {low, middle, high}"
 
 
@@ -143,6 +148,7 @@ def test_users_text_stays_text(project, study, table):
     assert "R1,'=[bold]" in (project.folder / "results/study/rules.csv").read_text()
 
 
+EARLIER = Path(__file__).parents[1] / "inputs/stored/rules-0.2.0/rules.json"
 BAD_INPUT = {
     "absent file": ({"data": {"path": "lost.csv"}}, None, ["lost.csv", "Check the path"]),
     "absent column": ({"data": {"outcome": "atack"}}, None, ["'atack'", "Did you mean 'attack'"]),
@@ -164,10 +170,10 @@ def test_bad_input_names_its_cause_and_loses_nothing(project, study, table, case
     sections, change, words = BAD_INPUT[case]
     earlier = project.folder / "results/study/rules.json"
     earlier.parent.mkdir(parents=True)
-    earlier.write_text("earlier")
+    shutil.copy(EARLIER, earlier)
     done = project.run("mine-rules", study(change(table) if change else table, **sections), code=2)
     assert all(word in done.stderr for word in words), done.stderr
-    assert earlier.read_text() == "earlier"
+    assert earlier.read_bytes() == EARLIER.read_bytes()
 
 
 def test_simulated_cohort_has_the_papers_design(project):
