@@ -53,7 +53,7 @@ bench: $(READY) $(PEERS)/.installed
 	$(BIN)/python -m benchmarks.more_cores
 
 calibration: $(READY)
-	@$(RSCRIPT) -e 'library(partykit)' 2>/dev/null || { echo "ctree needs R with partykit, such as r-cran-partykit."; exit 2; }
+	@$(RSCRIPT) -e 'library(partykit); library(coin)' 2>/dev/null || { echo "ctree needs R with partykit and coin."; exit 2; }
 	$(BIN)/python -m benchmarks.calibration --r $(RSCRIPT)
 	$(BIN)/python -m benchmarks.verdict_calibration
 	$(BIN)/python -m benchmarks.screening_calibration

@@ -17,7 +17,7 @@ def _table(package, item, event, drop=""):
 
 def _immunisation():
     table, _ = _table("mlmRev", "guImmun", "immun == 'Y'", "kid mom")
-    return table, {"subject": "comm"}
+    return table, {"subject": "comm", "categorical": "ord"}
 
 
 def nhefs():
