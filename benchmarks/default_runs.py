@@ -18,7 +18,7 @@ from relspace_cli.simulate.cohort import simulate_cohort
 
 PROJECT = Path(__file__).parents[1]
 THREE = ("screen-variables", "mine-rules", "validate-rules")
-PARTS = ("cohort", "smac", "snps", "first", "genome", "million")
+PARTS = ("cohort", "smac", "snps", "first", "million")
 SEED = 18
 ROWS_A_PERSON = 28.5
 
@@ -107,9 +107,6 @@ class Bench:
         ]
         found = "found" if texts[:1] == ["rs0 >= 1 and rs1 >= 1"] else "missed"
         yield f"{name}; the planted pair is {found}", *cells
-
-    def genome(self):
-        yield from self.snps(100_000)
 
     def million(self):
         config = self.cohort_config(round(1e6 / ROWS_A_PERSON))
