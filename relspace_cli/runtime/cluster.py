@@ -1,6 +1,7 @@
 """Tasks on the workers of a Dask scheduler."""
 
 import logging
+import os
 import pickle
 import threading
 import warnings
@@ -12,6 +13,7 @@ from functools import partial
 from typing import Any
 
 import distributed
+from threadpoolctl import threadpool_limits
 
 from relspace_cli.errors import UserError, quote
 from relspace_cli.runtime.console import note
@@ -118,5 +120,10 @@ def _run(function: Callable[[Any, Any], Any], item: Any, key: str, shipped: byte
     shared = _unpacked.get(key)
     if shared is None:
         _unpacked.clear()
-        shared = _unpacked[key] = pickle.loads(shipped)
+        shared = pickle.loads(shipped)
+        # As in a local run, or BLAS would sum in another order and change the last digits. The
+        # variables are for a library that a task has yet to load.
+        os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", OMP_NUM_THREADS="1")
+        threadpool_limits(1)
+        _unpacked[key] = shared
     return function(shared, item)
