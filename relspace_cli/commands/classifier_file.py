@@ -27,20 +27,20 @@ class StoredAntigen(BaseModel):
     scores: list[FiniteFloat] = []
 
 
-class Evidence(BaseModel):
+class StoredEvidence(BaseModel):
     verdict: str
     p_value: float | None
 
 
-class Settings(BaseModel):
+class StoredSettings(BaseModel):
     method: str
     specificity: float = Field(0.9, gt=0, lt=1)
 
 
 class StoredClassifier(Stored):
     model: Literal["relational-classifier"]
-    evidence: Evidence
-    settings: Settings
+    evidence: StoredEvidence
+    settings: StoredSettings
     missing: Literal["impute", "drop"]
     antigens: list[StoredAntigen] = Field(min_length=1)
     groups: list[str] = Field(min_length=2)

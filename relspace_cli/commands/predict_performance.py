@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from relspace_cli.commands.rule_sources import RuleSet
+from relspace_cli.commands.rule_sources import SavedRules
 from relspace_cli.errors import UserError, quote
 from relspace_cli.render.terminal import say, show
 from relspace_cli.rules.applying import SavedRule
@@ -22,7 +22,7 @@ from relspace_cli.tables.second_study import settings_for
 
 
 def report_performance(
-    saved: RuleSet,
+    saved: SavedRules,
     rules: Sequence[SavedRule],
     reader: DataReader,
     variables: dict[str, Column],
@@ -46,7 +46,7 @@ def report_performance(
     return PERFORMANCE.csv(document)
 
 
-def _is_learning_table(saved: RuleSet, reader: DataReader) -> bool:
+def _is_learning_table(saved: SavedRules, reader: DataReader) -> bool:
     if reader.table.rows == saved.table_rows:
         with suppress(UserError):  # it lacks one of that table's columns
             return make_study(reader).sha256() == saved.data_sha256

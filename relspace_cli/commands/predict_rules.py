@@ -12,7 +12,7 @@ from relspace_cli.commands.predict_table import (
     open_table,
     save_answers,
 )
-from relspace_cli.commands.rule_sources import RuleSet
+from relspace_cli.commands.rule_sources import SavedRules
 from relspace_cli.errors import listing, quote
 from relspace_cli.results.folder import claim, publish
 from relspace_cli.rules.applying import SavedRule, apply_rules
@@ -25,7 +25,7 @@ from relspace_cli.tables.reading import table_stem
 from relspace_cli.tables.roles import DataReader
 
 
-def apply_saved_rules(saved: RuleSet, located: Located, request: Request) -> None:
+def apply_saved_rules(saved: SavedRules, located: Located, request: Request) -> None:
     rules = saved.chosen(request.rules)
     performance_file = PERFORMANCE.file.replace("<table>", table_stem(request.table))
     claim(located.out, [performance_file], [request.table])
@@ -64,7 +64,7 @@ def _warn_of_refuted(rules: Sequence[SavedRule]) -> None:
 
 
 def _predicted(
-    model: RiskModel, saved: RuleSet, reader: DataReader, variables: dict[str, Column]
+    model: RiskModel, saved: SavedRules, reader: DataReader, variables: dict[str, Column]
 ) -> np.ndarray:
     table, columns = reader.table, dict(variables)
     wanted = [x.basis.variable for x in model.covariates]

@@ -69,7 +69,7 @@ class _StoredValidation(Stored):
 
 
 @dataclass(frozen=True)
-class RuleSet:
+class SavedRules:
     """Rules to apply, with their columns as they were in learning but without rows."""
 
     rules: list[SavedRule]
@@ -90,7 +90,7 @@ class RuleSet:
         return [entry for entry in self.rules if entry.id in ids or not ids]
 
 
-def saved_rule_set(content: dict[str, Any], path: Path) -> RuleSet:
+def saved_rule_set(content: dict[str, Any], path: Path) -> SavedRules:
     stored = as_result(content, StoredRules, "mine-rules", path)
     tested = _tested(path.with_name("validation.json"), stored)
     variables = {
@@ -108,7 +108,7 @@ def saved_rule_set(content: dict[str, Any], path: Path) -> RuleSet:
     model, data = stored.risk_model, stored.config.data
     if model and not _is_whole(model, stored):
         raise UserError("its risk model does not match its rules. Run mine-rules again.", path)
-    return RuleSet(rules, variables, data, model, stored.table_rows, stored.data_sha256)
+    return SavedRules(rules, variables, data, model, stored.table_rows, stored.data_sha256)
 
 
 def _is_whole(model: RiskModel, stored: StoredRules) -> bool:
@@ -137,9 +137,9 @@ def _tested(path: Path, mined: StoredRules) -> dict[str, _TestedRule]:
     return {}
 
 
-def written_rule_set(config: Config) -> RuleSet:
+def written_rule_set(config: Config) -> SavedRules:
     written = numbered(config.validation.rules)
-    return RuleSet([SavedRule(*pair) for pair in written.items()], {}, config.data)
+    return SavedRules([SavedRule(*pair) for pair in written.items()], {}, config.data)
 
 
 def read_mined(path: Path, data_sha256: str) -> dict[str, Any]:

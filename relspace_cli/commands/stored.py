@@ -25,7 +25,7 @@ class Stored(BaseModel):
     config: StoredConfig
 
 
-Result = TypeVar("Result", bound=Stored)
+StoredResult = TypeVar("StoredResult", bound=Stored)
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -40,7 +40,9 @@ def read_json(path: Path) -> dict[str, Any]:
     return content
 
 
-def as_result(content: dict[str, Any], kind: type[Result], command: str, path: Path) -> Result:
+def as_result(
+    content: dict[str, Any], kind: type[StoredResult], command: str, path: Path
+) -> StoredResult:
     """Check that JSON holds what `command` writes."""
     try:
         return kind.model_validate(content)

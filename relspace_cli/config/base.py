@@ -15,7 +15,7 @@ from pydantic import (
 from relspace_cli.errors import quote, suggestion
 
 
-class Section(BaseModel):
+class ConfigSection(BaseModel):
     """A mapping in the config. An unknown key is an error that suggests the nearest one."""
 
     model_config = ConfigDict(

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PrivateAttr, model_serializer, model_validator
 
-from relspace_cli.config.base import Names, Section
+from relspace_cli.config.base import ConfigSection, Names
 from relspace_cli.config.days import (
     FIRST_DAY,
     LAST_DAY,
@@ -48,7 +48,7 @@ def _date_as_number(value: Any) -> Any:
 Bound = Annotated[float | None, BeforeValidator(_date_as_number)]
 
 
-class Range(Section):
+class Range(ConfigSection):
     """A closed interval. Either end may be absent."""
 
     min: Bound = Field(

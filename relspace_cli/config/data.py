@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from relspace_cli.config.base import Names, Section, expecting
+from relspace_cli.config.base import ConfigSection, Names, expecting
 from relspace_cli.config.conditions import Condition, Range
 from relspace_cli.errors import quote
 
@@ -24,7 +24,7 @@ def _one_character(text: str) -> str:
     return mark
 
 
-class LongConfig(Section):
+class LongConfig(ConfigSection):
     sample: Names = Field(
         min_length=1, description="The column, or columns, that say which sample a row is of."
     )
@@ -49,7 +49,7 @@ class LongConfig(Section):
         return self
 
 
-class DataConfig(Section):
+class DataConfig(ConfigSection):
     path: str = Field(description="The table, relative to the config file.")
     outcome: str = Field(description="The column that holds the event or the clinical group.")
     subject: str | None = Field(
@@ -192,7 +192,7 @@ class DataConfig(Section):
         return () if column in names else self.missing  # person 999 is a person
 
 
-class SplitConfig(Section):
+class SplitConfig(ConfigSection):
     learn_cohort: Names = Field(
         (),
         description="The cohorts to learn from; the others are kept for replication. "

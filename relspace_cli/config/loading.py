@@ -10,13 +10,13 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from relspace_cli.config.base import Section
+from relspace_cli.config.base import ConfigSection
 from relspace_cli.config.data import DataConfig
 from relspace_cli.config.schema import Config
 from relspace_cli.errors import UserError, quote
 from relspace_cli.tables.text import read_text
 
-Checked = TypeVar("Checked", bound=Section)
+Checked = TypeVar("Checked", bound=ConfigSection)
 
 MAX_BYTES = 1_000_000
 MAX_VALUES = 200_000  # after aliases are expanded

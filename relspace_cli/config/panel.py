@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from relspace_cli.config.base import Names, Section, expecting
+from relspace_cli.config.base import ConfigSection, Names, expecting
 from relspace_cli.config.classifiers import CLASSIFIERS
 from relspace_cli.config.conditions import Condition
 from relspace_cli.errors import quote, suggestion
@@ -24,7 +24,7 @@ SORTED_PAIRS_KEYS = (
 )
 
 
-class CutoffConfig(Section):
+class CutoffConfig(ConfigSection):
     method: Literal["mixture", "controls", "quantile", "values"] = Field(
         "mixture",
         description="How raw readings get their cut-offs: mixture, controls, quantile or values.",
@@ -78,7 +78,7 @@ def _check_antigens(key: str, names: tuple[str, ...]) -> None:
         raise ValueError(f"{key} lists {quote(twice)} twice. Keep one.")
 
 
-class SmallestConfig(Section):
+class SmallestConfig(ConfigSection):
     size: Annotated[
         Literal["auto"] | Annotated[int, Field(ge=1, le=200)],
         expecting("auto, or a number of antigens from 1 to 200"),
@@ -97,7 +97,7 @@ class SmallestConfig(Section):
     )
 
 
-class AntigensConfig(Section):
+class AntigensConfig(ConfigSection):
     select: Annotated[
         Literal["otsu"] | Annotated[int, Field(ge=1)] | tuple[str, ...],
         expecting("otsu, a count of 1 or more, or a list of antigens in brackets"),
@@ -131,7 +131,7 @@ class AntigensConfig(Section):
         return self
 
 
-class SvmConfig(Section):
+class SvmConfig(ConfigSection):
     kernel: Literal["linear", "polynomial", "rbf"] = Field(
         "rbf", description="The kernel: linear, polynomial or rbf."
     )
@@ -145,11 +145,11 @@ class SvmConfig(Section):
     degree: int = Field(3, ge=2, le=6, description="The degree of the polynomial kernel.")
 
 
-class BayesConfig(Section):
+class BayesConfig(ConfigSection):
     bins: int = Field(10, ge=2, le=10_000, description="Bins for each code.")
 
 
-class TreeConfig(Section):
+class TreeConfig(ConfigSection):
     confidence: float = Field(
         0.25, gt=0, le=1, description="The confidence factor; a smaller one prunes more."
     )
@@ -167,7 +167,7 @@ def _classifier(name: str) -> str:
 ClassifierName = Annotated[str, AfterValidator(_classifier)]
 
 
-class RelationalConfig(Section):
+class RelationalConfig(ConfigSection):
     method: ClassifierName = Field(
         "auto",
         description="all-pairs, on the readings; the paper's sorted-pairs, on codes of calls; or "

@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from relspace_cli.config.base import Section
+from relspace_cli.config.base import ConfigSection
 
 
-class ReportConfig(Section):
+class ReportConfig(ConfigSection):
     rows: str | None = Field(
         None,
         description="What the rows are, in the plural, such as `children` or `visits`. By "

@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from relspace_cli.config.base import Names, Section, expecting
+from relspace_cli.config.base import ConfigSection, Names, expecting
 
 
-class RulesConfig(Section):
+class RulesConfig(ConfigSection):
     search: Literal["hypercube", "exact"] = Field(
         "hypercube", description="`exact` also proves that each rule is the best."
     )

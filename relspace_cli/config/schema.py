@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from relspace_cli.config.base import Section
+from relspace_cli.config.base import ConfigSection
 from relspace_cli.config.data import DataConfig, SplitConfig
 from relspace_cli.config.panel import AntigensConfig, RelationalConfig
 from relspace_cli.config.report import ReportConfig
@@ -13,7 +13,7 @@ from relspace_cli.config.screening import ScreenConfig
 from relspace_cli.config.validation import ValidateConfig
 
 
-class Config(Section):
+class Config(ConfigSection):
     seed: int = Field(
         0, ge=0, description="Fixes every random choice: the split, shuffles, folds and searches."
     )

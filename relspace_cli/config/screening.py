@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from relspace_cli.config.base import Section
+from relspace_cli.config.base import ConfigSection
 
 
-class ScreenConfig(Section):
+class ScreenConfig(ConfigSection):
     permutations: int = Field(
         199,
         ge=19,

@@ -4,11 +4,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from relspace_cli.config.base import Names, Section, expecting
+from relspace_cli.config.base import ConfigSection, Names, expecting
 from relspace_cli.config.conditions import Condition
 
 
-class WrittenRule(Section):
+class WrittenRule(ConfigSection):
     conditions: tuple[Condition, ...] = Field(description="What a row must meet to be in the rule.")
 
     @model_validator(mode="after")
@@ -22,7 +22,7 @@ class WrittenRule(Section):
         return self
 
 
-class ValidateConfig(Section):
+class ValidateConfig(ConfigSection):
     data: str | None = Field(
         None,
         description="A second study's table, to replicate the rules in. Its columns are matched "

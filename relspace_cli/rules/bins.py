@@ -60,7 +60,7 @@ class Bins:
 
 
 @dataclass(frozen=True)
-class Span:
+class BinRange:
     """The bins from `start` up to but not including `stop`."""
 
     bins: Bins

@@ -37,7 +37,7 @@ def fit_rules(study: Study, terms: list[np.ndarray]) -> Fit:
 
 
 @dataclass(frozen=True)
-class Adjustment:
+class CovariateTerm:
     """A covariate's part of the linear predictor, which averages 0 over the learning rows."""
 
     basis: Basis
@@ -53,7 +53,7 @@ class RiskModel:
     intercept: float
     rules: dict[str, dict[str, float]]  # by id, the coefficient of each of `RULE_TERMS`
     cohorts: dict[str, float]
-    covariates: list[Adjustment]
+    covariates: list[CovariateTerm]
 
     @classmethod
     def fit(cls, study: Study, rules: Mapping[str, Rule]) -> Self:
@@ -65,7 +65,7 @@ class RiskModel:
             values = basis.terms(study.covariates[basis.variable])
             coefficients = np.array([next(found) for _ in values])
             mean = float(np.average(coefficients @ values, weights=weights))
-            covariates.append(Adjustment(basis, (coefficients - mean).tolist()))
+            covariates.append(CovariateTerm(basis, (coefficients - mean).tolist()))
             average += mean
         by_rule = {
             name: {
@@ -95,7 +95,7 @@ class RiskModel:
     @classmethod
     def from_document(cls, saved: Mapping[str, Any]) -> Self:
         covariates = [
-            Adjustment(Basis.from_document(entry["basis"]), entry["coefficients"])
+            CovariateTerm(Basis.from_document(entry["basis"]), entry["coefficients"])
             for entry in saved["covariates"]
         ]
         return cls(**{**saved, "covariates": covariates})

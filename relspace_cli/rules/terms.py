@@ -11,7 +11,7 @@ import numpy as np
 
 from relspace_cli.stats.comparison import Sample
 from relspace_cli.stats.effect import Effect
-from relspace_cli.stats.logistic import MAX_TERMS, Model, Predictor, Term, fit_logistic
+from relspace_cli.stats.logistic import MAX_TERMS, Predictor, RegressionFit, Term, fit_logistic
 from relspace_cli.stats.small_samples import log10_tail
 from relspace_cli.study.effects import effect
 from relspace_cli.study.study import Study
@@ -43,18 +43,18 @@ def clustered_sample(study: Study) -> Sample:
 
 def fit_terms(
     study: Study, predictors: Sequence[Predictor], among: np.ndarray, first: int = 0
-) -> Model:
+) -> RegressionFit:
     """A model of all the predictors on the rows `among`. It gives the terms from `first` on."""
     if is_logistic(study):
         periods = None if study.design.periods is None else study.design.periods[among]
         known = [(name, values[among]) for name, values in predictors]
         model = fit_logistic(known, clustered_sample(study).take(among), periods)
-        return Model(model.intercept, model.terms[first:], model.log10_p)
+        return RegressionFit(model.intercept, model.terms[first:], model.log10_p)
     terms = []
     for i, (name, inside) in list(enumerate(predictors))[first:]:
         others = [values for j, (_, values) in enumerate(predictors) if j != i]
         terms.append(as_term(name, effect(study, inside, among, others)))
-    return Model(None, terms)
+    return RegressionFit(None, terms)
 
 
 def as_term(name: str, found: Effect) -> Term:

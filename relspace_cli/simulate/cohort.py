@@ -37,7 +37,7 @@ Columns = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
-class Model:
+class OutcomeModel:
     """How one kind of outcome is drawn. Its levels are those of a person of median frailty."""
 
     measure: str
@@ -82,11 +82,11 @@ def _density(
 
 
 MODELS = {
-    "binary": Model("risk", (0.70, 0.45), 0.12, 0.19, {"outcome": "attack"}, _attack),
-    "count": Model(
+    "binary": OutcomeModel("risk", (0.70, 0.45), 0.12, 0.19, {"outcome": "attack"}, _attack),
+    "count": OutcomeModel(
         "rate", (4.0, 2.0), 0.6, 0.9, {"outcome": "episodes", "time": "days_present"}, _episodes
     ),
-    "survival": Model(
+    "survival": OutcomeModel(
         "hazard",
         (2.4, 1.5),
         0.4,
@@ -94,7 +94,7 @@ MODELS = {
         {"outcome": "attack", "time": "days_followed"},
         _first_attack,
     ),
-    "continuous": Model(
+    "continuous": OutcomeModel(
         "mean", (8000, 4500), 2000, 2600, {"outcome": "parasite_density"}, _density
     ),
 }

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from relspace_cli.stats.loglinear import Baseline, Score
+from relspace_cli.stats.loglinear import Baseline, ScoreTerms
 from relspace_cli.stats.patterns import Terms, distinct
 from relspace_cli.stats.variance import Structure
 
@@ -36,12 +36,12 @@ class RiskSets(Baseline):
         means = np.array([self._mean(ratio, term[terms.pattern]) for term in terms.matrix.T])
         return (means * self._step_weight) @ means.T
 
-    def score(self, ratio: np.ndarray, expected: np.ndarray, term: np.ndarray) -> Score:
+    def score(self, ratio: np.ndarray, expected: np.ndarray, term: np.ndarray) -> ScoreTerms:
         hazard, mean = self._hazard(ratio), self._mean(ratio, term)
         first, second = (ratio * self._while_at_risk(hazard * mean**k) for k in (1, 2))
         at_event = (self._by_moment(mean) / self._tied.clip(min=1))[self._moment]
         owed = term * expected - first
-        return Score(
+        return ScoreTerms(
             observed=self.events * (term - at_event) - owed,
             variance=np.maximum(term * (owed - first) + second, 0),
             centred=owed / expected.clip(min=1e-300),

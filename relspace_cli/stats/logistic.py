@@ -50,7 +50,7 @@ class Term:
 
 
 @dataclass(frozen=True)
-class Model:
+class RegressionFit:
     intercept: Term | None  # of the largest cohort
     terms: list[Term]
     log10_p: float | None = None  # of the terms together
@@ -97,7 +97,7 @@ class Patterns:
 
 def fit_logistic(
     predictors: Sequence[Predictor], sample: Sample, periods: np.ndarray | None = None
-) -> Model:
+) -> RegressionFit:
     """A predictor that the cohorts and earlier predictors determine is left out, and says so."""
     names = [name for name, _ in predictors]
     if not len(sample.events):
@@ -149,7 +149,7 @@ def fit_logistic(
     together = None
     if len(tested):
         together = _joint_test(estimates[tested], plain[block], robust[block], degrees[tested])
-    return Model(term("intercept", 0), terms, together)
+    return RegressionFit(term("intercept", 0), terms, together)
 
 
 def _positive_part(covariance: np.ndarray) -> np.ndarray:
@@ -165,8 +165,10 @@ def _satterthwaite(*parts: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
     return np.sum([variance for variance, _ in parts], axis=0) ** 2 / spread
 
 
-def _unfitted(names: Sequence[str], reason: str) -> Model:
-    return Model(Term("intercept", note=reason), [Term(name, note=reason) for name in names])
+def _unfitted(names: Sequence[str], reason: str) -> RegressionFit:
+    return RegressionFit(
+        Term("intercept", note=reason), [Term(name, note=reason) for name in names]
+    )
 
 
 def _independent_columns(design: np.ndarray) -> list[int]:

@@ -23,7 +23,7 @@ _ROUNDS, _LONGEST_STEP, _TOLERANCE = 200, 4.0, 1e-9
 _FILTERS = threading.Lock()  # threads share the warning filters
 
 
-class Score(NamedTuple):
+class ScoreTerms(NamedTuple):
     """Each row's part in the score of one term, before weighting."""
 
     observed: np.ndarray
@@ -51,10 +51,10 @@ class Baseline:
         """What the baseline takes from the information on terms that are centred in strata."""
         return 0.0
 
-    def score(self, ratio: np.ndarray, expected: np.ndarray, term: np.ndarray) -> Score:
+    def score(self, ratio: np.ndarray, expected: np.ndarray, term: np.ndarray) -> ScoreTerms:
         variance = self.variance(expected)
         centred = term - self._by_stratum(term * variance, variance)
-        return Score(centred * (self.events - expected), centred**2 * variance, centred)
+        return ScoreTerms(centred * (self.events - expected), centred**2 * variance, centred)
 
     def _by_stratum(self, above: np.ndarray, below: np.ndarray) -> np.ndarray:
         """For each row, the ratio of two weighted sums over its stratum."""
@@ -62,7 +62,7 @@ class Baseline:
         return (top / bottom.clip(min=1e-300))[self.strata]
 
 
-class Design:
+class DesignMatrix:
     """The covariates' terms and then the group's, by patterns that keep strata apart."""
 
     def __init__(self, covariates: Terms, strata: np.ndarray, inside: np.ndarray | None) -> None:
@@ -102,7 +102,7 @@ def contrast(information: np.ndarray) -> np.ndarray:
     return row
 
 
-def fit_ratios(baseline: Baseline, design: Design) -> np.ndarray:
+def fit_ratios(baseline: Baseline, design: DesignMatrix) -> np.ndarray:
     """The coefficients at the maximum of the likelihood.
 
     A level of a covariate that has no events would send its coefficient to infinity. So each
@@ -152,7 +152,7 @@ def _poisson_step(
     return step * _LONGEST_STEP / max(abs(step).max(), _LONGEST_STEP)
 
 
-def ratios(design: Design, coefficients: np.ndarray) -> np.ndarray:
+def ratios(design: DesignMatrix, coefficients: np.ndarray) -> np.ndarray:
     """Each row's, on a scale that cannot overflow."""
     logs = design.matrix @ coefficients
     return np.exp(np.clip(logs - np.median(logs), -2 * INFINITE, 2 * INFINITE))[design.pattern]
@@ -161,7 +161,7 @@ def ratios(design: Design, coefficients: np.ndarray) -> np.ndarray:
 class Linearised:
     """How each row bears on the group's coefficient, near given coefficients."""
 
-    def __init__(self, baseline: Baseline, design: Design, coefficients: np.ndarray) -> None:
+    def __init__(self, baseline: Baseline, design: DesignMatrix, coefficients: np.ndarray) -> None:
         self.baseline = baseline
         ratio = ratios(design, coefficients)
         self.expected = baseline.expected(ratio)

@@ -11,7 +11,7 @@ from relspace_cli.stats.effect import Direction, Effect, Measure, Untestable
 from relspace_cli.stats.loglinear import (
     INFINITE,
     Baseline,
-    Design,
+    DesignMatrix,
     Linearised,
     contrast,
     fit_ratios,
@@ -36,7 +36,7 @@ from relspace_cli.stats.variance import (
 )
 
 
-class Model(Protocol):
+class EffectModel(Protocol):
     @property
     def value(self) -> float:
         """The estimate alone, on the additive scale."""
@@ -75,7 +75,7 @@ class RatioModel:
         return bool(excess * np.sign(value) > -1e-9 * len(inside) * baseline.weights.mean())
 
     def _without_group(self, value: float) -> np.ndarray:
-        design = Design(self.sides.covariates, self.baseline.strata, None)
+        design = DesignMatrix(self.sides.covariates, self.baseline.strata, None)
         return np.r_[fit_ratios(self.baseline, design), value]
 
     @cached_property
@@ -135,7 +135,7 @@ class RatioModel:
         return events.sum() * np.array([self.value > 0, self.value < 0])
 
 
-class RiskModel(RatioModel):
+class RiskRatioModel(RatioModel):
     """A risk ratio, from Poisson regression of a yes/no outcome (Zou 2004)."""
 
     def __init__(self, events: np.ndarray, sides: Sides) -> None:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from relspace_cli.stats.effect import Untestable
-from relspace_cli.stats.loglinear import Design
+from relspace_cli.stats.loglinear import DesignMatrix
 from relspace_cli.stats.patterns import Terms
 from relspace_cli.stats.variance import Structure, count
 
@@ -39,8 +39,8 @@ class Sides:
         return cls(inside, structure, covariates, tuple(within))
 
     @cached_property
-    def design(self) -> Design:
-        return Design(self.covariates, self.structure.strata, self.inside)
+    def design(self) -> DesignMatrix:
+        return DesignMatrix(self.covariates, self.structure.strata, self.inside)
 
 
 def _centred(inside: np.ndarray, structure: Structure) -> np.ndarray:

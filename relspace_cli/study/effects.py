@@ -8,7 +8,7 @@ import numpy as np
 
 from relspace_cli.stats.effect import Effect, Untestable
 from relspace_cli.stats.groups import Group
-from relspace_cli.stats.models import Model
+from relspace_cli.stats.models import EffectModel
 from relspace_cli.stats.patterns import Terms, distinct
 from relspace_cli.stats.sides import Sides
 from relspace_cli.stats.variance import Structure, count
@@ -96,7 +96,7 @@ def structure(design: Design) -> Structure:
 
 def _model(
     study: Study, inside: np.ndarray, rows: np.ndarray, beyond: Sequence[np.ndarray]
-) -> Model:
+) -> EffectModel:
     if not inside[rows].any():
         complete = " with every value" if inside.any() else ""
         raise Untestable(f"no row{complete} meets it")

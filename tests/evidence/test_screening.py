@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 from relspace_cli.config.screening import ScreenConfig
-from relspace_cli.rules.bins import Bins, Span
+from relspace_cli.rules.bins import BinRange, Bins
 from relspace_cli.rules.screening import correlation
 from relspace_cli.rules.screening.association import associate
 from relspace_cli.rules.screening.correlation import correlate
@@ -28,7 +28,7 @@ def test_a_printed_span_selects_its_own_bins():
     bins = Bins.of(column(table.x), np.zeros(len(table)), 16)
     for start, stop in ((0, 3), (2, 9), (7, len(bins))):
         expected = (bins.codes >= start) & (bins.codes < stop)
-        span = Span(bins, start, stop)
+        span = BinRange(bins, start, stop)
         assert (span.holds(bins.column) == expected).all()
         assert (table.eval(str(span)) == expected).all()
 

@@ -12,7 +12,7 @@ from relspace_cli.rules.search.chance import SignalPoint
 from relspace_cli.rules.search.frontier import FrontierPoint
 
 
-class Limits(Protocol):
+class SearchLimits(Protocol):
     """What a search was held to."""
 
     @property
@@ -23,7 +23,7 @@ class Limits(Protocol):
     def min_lift(self) -> float: ...
 
 
-def signal_intensity(signal: Sequence[SignalPoint], limits: Limits) -> Picture:
+def signal_intensity(signal: Sequence[SignalPoint], limits: SearchLimits) -> Picture:
     sizes = [point.size for point in signal]
     medians = [point.shuffled_median for point in signal]
     with new_figure() as figure:
@@ -43,7 +43,7 @@ def signal_intensity(signal: Sequence[SignalPoint], limits: Limits) -> Picture:
         return png_bytes(figure)
 
 
-def frontier(points: Sequence[FrontierPoint], limits: Limits) -> Picture:
+def frontier(points: Sequence[FrontierPoint], limits: SearchLimits) -> Picture:
     sizes = [point.min_size for point in points]
     with new_figure() as figure:
         axes = figure.subplots()

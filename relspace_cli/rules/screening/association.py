@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from relspace_cli.rules.bins import Bins, Runs, Span, all_runs, run_totals
+from relspace_cli.rules.bins import BinRange, Bins, Runs, all_runs, run_totals
 from relspace_cli.runtime.seeds import generator
 from relspace_cli.runtime.tasks import Interrupted, Runner
 from relspace_cli.stats import ALPHA
@@ -40,7 +40,7 @@ class Association:
     bins: Bins
     excess: np.ndarray  # the totals of each bin's residuals
     variance: np.ndarray
-    best: Span | None  # None if no range leaves enough rows on both sides
+    best: BinRange | None  # None if no range leaves enough rows on both sides
     values: Significance
     missingness: Significance
 
@@ -169,12 +169,12 @@ def _range_scores(bins: Bins, excess: np.ndarray, variance: np.ndarray) -> tuple
     return runs, np.where(z > 1e-6, z - penalty, -np.inf).round(6)
 
 
-def _best_span(bins: Bins, excess: np.ndarray, variance: np.ndarray) -> Span | None:
+def _best_span(bins: Bins, excess: np.ndarray, variance: np.ndarray) -> BinRange | None:
     runs, scores = _range_scores(bins, excess, variance)
     if not np.isfinite(scores).any():
         return None
     best = scores.argmax()
-    return Span(bins, int(runs[0][best]), int(runs[1][best]))
+    return BinRange(bins, int(runs[0][best]), int(runs[1][best]))
 
 
 def _test(

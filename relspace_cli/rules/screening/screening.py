@@ -11,7 +11,7 @@ from relspace_cli.rules.screening.association import Association, associate
 from relspace_cli.rules.screening.correlation import Correlation, correlate
 from relspace_cli.rules.screening.descriptives import Description, describe_variable
 from relspace_cli.rules.screening.univariate import (
-    Table,
+    GroupingTest,
     grouped_table,
     pivot_positions,
     two_level_table,
@@ -43,8 +43,8 @@ class Variable:
     missing_lift: float
     missing_p_adjusted: float | None
     descriptives: list[Description]
-    grouped: Table | None  # None if the variable is constant, or too weak to be modelled
-    two_level: Table | None
+    grouped: GroupingTest | None  # None if the variable is constant, or too weak to be modelled
+    two_level: GroupingTest | None
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
-from relspace_cli.rules.bins import Bins, Span
+from relspace_cli.rules.bins import BinRange, Bins
 from relspace_cli.rules.screening.association import Association
 from relspace_cli.rules.terms import fit_terms
 from relspace_cli.stats import ALPHA
@@ -24,7 +24,7 @@ Grouping = Literal["levels", "tree", "median", "best range", "commonest level"]
 
 
 @dataclass(frozen=True)
-class Group:
+class GroupRow:
     rows: int
     events: int | None
     level: float
@@ -34,9 +34,9 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Table:
+class GroupingTest:
     grouping: Grouping
-    groups: list[Group]  # the reference group has the note "reference"
+    groups: list[GroupRow]  # the reference group has the note "reference"
     log10_p: float | None
 
 
@@ -56,16 +56,16 @@ def pivot_positions(found: Association, max_groups: int) -> list[int]:
     return sorted(np.ceil(nodes.threshold[nodes.feature == 0]).astype(int).tolist())
 
 
-def grouped_table(bins: Bins, pivots: list[int], study: Study) -> Table:
+def grouped_table(bins: Bins, pivots: list[int], study: Study) -> GroupingTest:
     """Each level, or each range between pivot points, or each side of the median."""
     if bins.column.kind == "numeric":
         if not pivots:
             return _table("median", _halves(bins), bins, study, reference=0)
-        spans = [Span(bins, *ends) for ends in pairwise([0, *pivots, len(bins)])]
+        spans = [BinRange(bins, *ends) for ends in pairwise([0, *pivots, len(bins)])]
         return _table("tree", {str(x): x.holds(bins.column) for x in spans}, bins, study)
     commonest = np.argsort(-bins.totals(), kind="stable")[:MOST_LEVELS]
     groups = {
-        str(Span(bins, i, i + 1)): bins.codes == i
+        str(BinRange(bins, i, i + 1)): bins.codes == i
         for i in sorted(commonest, key=lambda i: bins.lowest[i])
     }
     if len(bins) > MOST_LEVELS:
@@ -73,7 +73,7 @@ def grouped_table(bins: Bins, pivots: list[int], study: Study) -> Table:
     return _table("levels", groups, bins, study)
 
 
-def two_level_table(found: Association, grouped: Table, study: Study) -> Table:
+def two_level_table(found: Association, grouped: GroupingTest, study: Study) -> GroupingTest:
     """The best range against the rest if it beats chance, else a cut that ignores the outcome."""
     bins = found.bins
     grouping: Grouping
@@ -81,7 +81,7 @@ def two_level_table(found: Association, grouped: Table, study: Study) -> Table:
         grouping, span = "best range", found.best
     elif bins.column.kind == "nominal":
         commonest = int(bins.totals().argmax())
-        grouping, span = "commonest level", Span(bins, commonest, commonest + 1)
+        grouping, span = "commonest level", BinRange(bins, commonest, commonest + 1)
     elif grouped.grouping == "median":
         return grouped
     else:
@@ -101,7 +101,9 @@ def _halves(bins: Bins) -> dict[str, np.ndarray]:
         bins, cut = Bins(column, bins.codes, *ends), 1
     else:
         cut = int((bins.highest <= values[below].max()).sum())
-    return {str(x): x.holds(column) for x in (Span(bins, 0, cut), Span(bins, cut, len(bins)))}
+    return {
+        str(x): x.holds(column) for x in (BinRange(bins, 0, cut), BinRange(bins, cut, len(bins)))
+    }
 
 
 def _table(
@@ -110,7 +112,7 @@ def _table(
     bins: Bins,
     study: Study,
     reference: int | None = None,
-) -> Table:
+) -> GroupingTest:
     """On the rows that have a value. The reference is the largest group unless one is named."""
     measured = ~bins.column.missing
     members = [(name, rows & measured) for name, rows in groups.items()]
@@ -120,7 +122,7 @@ def _table(
     terms = list(model.terms)
     terms.insert(reference, Term(members[reference][0], note="reference"))
     counted = [
-        Group(
+        GroupRow(
             rows=int(rows.sum()),
             events=events_in(study, rows),
             level=level(study, rows),
@@ -130,7 +132,7 @@ def _table(
         )
         for (_, rows), term in zip(members, terms, strict=True)
     ]
-    return Table(grouping, counted, model.log10_p)
+    return GroupingTest(grouping, counted, model.log10_p)
 
 
 @np.errstate(divide="ignore", invalid="ignore")

@@ -16,11 +16,11 @@ from relspace_cli.rules.split import Split
 from relspace_cli.rules.validation.correcting import corrected_rule, corrected_sets
 from relspace_cli.rules.validation.coverage import rule_sets
 from relspace_cli.rules.validation.document import run_summary, set_entry, validation_document
-from relspace_cli.rules.validation.evidence import Evidence, Population, gather_evidence
+from relspace_cli.rules.validation.evidence import Evidence, SplitStudy, gather_evidence
 from relspace_cli.rules.validation.evidence_document import evidence_document, optimality_document
 from relspace_cli.rules.validation.internal import SearchChecks, check_search
 from relspace_cli.rules.validation.sources import mined_rules, written_rules
-from relspace_cli.rules.validation.verdicts import Rows, TestedRule, testing_rows, validate
+from relspace_cli.rules.validation.verdicts import EvaluationSet, TestedRule, testing_rows, validate
 from relspace_cli.runtime.console import warn
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.checks import refuse_identifiers, without_identifiers
@@ -78,7 +78,7 @@ def analyse(
 def _description(
     tested: Sequence[TestedRule],
     study: Study,
-    tested_on: Mapping[str, Rows],
+    tested_on: Mapping[str, EvaluationSet],
     checks: SearchChecks,
     mined: Document | None,
     config: Config,
@@ -106,7 +106,7 @@ def _as_mined(config: Config, mined: Document | None) -> Config:
     return config.model_copy(update={"rules": RulesConfig.model_validate(mined["config"]["rules"])})
 
 
-def _population(split: Split, config: Config) -> Population:
+def _population(split: Split, config: Config) -> SplitStudy:
     """A confounder or a filter may be a column that `data.exclude` keeps out of the search."""
     data, settings, study = config.data, config.validation, split.study
     columns = study.variables | ({data.cohort: study.cohort} if data.cohort else {})
@@ -130,7 +130,7 @@ def _population(split: Split, config: Config) -> Population:
             tested = Part.learning if split.method == "resampling" else Part.validation
             if not np.isin(split.parts[within], [tested, Part.replication]).any():
                 raise UserError("no row that is tested passes the filter. Widen it.")
-    return Population(study, split.parts, within, confounders)
+    return SplitStudy(study, split.parts, within, confounders)
 
 
 def _second_study(

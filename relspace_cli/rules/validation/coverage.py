@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from relspace_cli.rules.validation.contrasts import Membership
-from relspace_cli.rules.validation.verdicts import Rows, TestedRule, Verdict, judge
+from relspace_cli.rules.validation.verdicts import EvaluationSet, TestedRule, Verdict, judge
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,9 @@ class RuleSet:
     verdict: Verdict
 
 
-def rule_sets(tested: Sequence[TestedRule], tested_on: Mapping[str, Rows]) -> list[RuleSet]:
+def rule_sets(
+    tested: Sequence[TestedRule], tested_on: Mapping[str, EvaluationSet]
+) -> list[RuleSet]:
     """The first is the one to report: the validated rules if there are any, in validation."""
     sets = {"validated": [rule for rule in tested if rule.validated], "tested": tested}
     return [
@@ -33,7 +35,7 @@ def rule_sets(tested: Sequence[TestedRule], tested_on: Mapping[str, Rows]) -> li
     ]
 
 
-def _verdict(members: Sequence[TestedRule], part: str, rows: Rows) -> Verdict:
+def _verdict(members: Sequence[TestedRule], part: str, rows: EvaluationSet) -> Verdict:
     if len(members) == 1:
         return getattr(members[0], part)
     return judge(rows, Membership.of(rows.study, *(x.rule for x in members)))

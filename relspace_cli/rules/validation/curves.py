@@ -14,13 +14,13 @@ STEPS = 200  # at least, so that a curve is smooth and yet gives nobody's own ti
 
 
 @dataclass(frozen=True)
-class Curves:
+class SurvivalCurves:
     times: list[float]
     inside: Curve
     outside: Curve
 
 
-def survival_curves(study: Study, rule: Rule) -> Curves:
+def survival_curves(study: Study, rule: Rule) -> SurvivalCurves:
     """At even steps of 1, 2 or 5 times a power of ten, from 0 to the end of follow-up."""
     outcome, membership = study.outcome, Membership.of(study, rule)
     assert outcome.time is not None
@@ -33,4 +33,4 @@ def survival_curves(study: Study, rule: Rule) -> Curves:
         kaplan_meier(outcome.values[rows], time[rows], weights[rows], times)
         for rows in (membership.inside, ~membership.inside & ~membership.unknown)
     )
-    return Curves(times.tolist(), inside, outside)
+    return SurvivalCurves(times.tolist(), inside, outside)

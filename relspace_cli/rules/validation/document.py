@@ -9,7 +9,7 @@ from relspace_cli.results.table import Record
 from relspace_cli.rules.validation.contrasts import crude_note
 from relspace_cli.rules.validation.coverage import RuleSet
 from relspace_cli.rules.validation.curves import survival_curves
-from relspace_cli.rules.validation.verdicts import Rows, TestedRule, Verdict
+from relspace_cli.rules.validation.verdicts import EvaluationSet, TestedRule, Verdict
 from relspace_cli.stats.comparison import Comparison
 from relspace_cli.stats.effect import Effect
 from relspace_cli.stats.variance import count
@@ -24,7 +24,7 @@ def validation_document(
     tested: Sequence[TestedRule],
     sets: Sequence[RuleSet],
     study: Study,
-    tested_on: Mapping[str, Rows],
+    tested_on: Mapping[str, EvaluationSet],
 ) -> dict[str, Any]:
     """`study` has the covariates that the effects are adjusted for."""
     outcome, first = study.outcome, next(iter(tested_on.values()), None)
@@ -64,7 +64,7 @@ def rule_entry(tested: TestedRule) -> dict[str, Any]:
     }
 
 
-def set_entry(found: RuleSet, tested_on: Mapping[str, Rows]) -> dict[str, Any]:
+def set_entry(found: RuleSet, tested_on: Mapping[str, EvaluationSet]) -> dict[str, Any]:
     outcome, figures = tested_on[found.part].study.outcome, verdict_entry(found.verdict)
     return {
         "set": found.set,
@@ -119,7 +119,7 @@ def _effect(effect: Effect) -> dict[str, Any]:
     }
 
 
-def _curves(tested: TestedRule, rows: Rows | None) -> dict[str, Any] | None:
+def _curves(tested: TestedRule, rows: EvaluationSet | None) -> dict[str, Any] | None:
     if rows is None or rows.study.outcome.kind != "survival":
         return None
     return asdict(survival_curves(rows.study, tested.rule))

@@ -17,7 +17,7 @@ from relspace_cli.rules.validation.contrasts import crude_note
 from relspace_cli.rules.validation.correcting import corrected_rule
 from relspace_cli.rules.validation.internal import SearchChecks
 from relspace_cli.rules.validation.optimality import Optimality, check_optimality
-from relspace_cli.rules.validation.regression import Adjustment, Regression, adjust, regress
+from relspace_cli.rules.validation.regression import ConfounderCheck, Regression, adjust, regress
 from relspace_cli.rules.validation.replication import Refit, refit
 from relspace_cli.rules.validation.rivals import Rivals, find_rivals
 from relspace_cli.rules.validation.stability import Resampling, Stability, check_stability
@@ -33,7 +33,7 @@ _UNSEEN = (Part.validation, Part.replication)
 
 
 @dataclass(frozen=True, eq=False)
-class Population:
+class SplitStudy:
     """A whole study. The other fields have a value for each of its rows."""
 
     study: Study
@@ -67,7 +67,7 @@ class RuleEvidence:
     within: TestedRule | None  # the tests again, inside the filter
     within_heterogeneity: Heterogeneity | None
     regression: Regression | None
-    adjustment: Adjustment | None
+    adjustment: ConfounderCheck | None
 
 
 @dataclass
@@ -83,7 +83,7 @@ class Evidence:
 
 def gather_evidence(
     tested: Sequence[TestedRule],
-    population: Population,
+    population: SplitStudy,
     checks: SearchChecks,
     config: Config,
     runner: Runner,
@@ -107,7 +107,7 @@ def gather_evidence(
     return evidence
 
 
-def _narrowed(population: Population, rules: Mapping[str, Rule]) -> Population:
+def _narrowed(population: SplitStudy, rules: Mapping[str, Rule]) -> SplitStudy:
     """With the rules' variables alone, so that taking rows costs little on a wide table."""
     study = population.study
     names = [condition.variable for rule in rules.values() for condition in rule.conditions]
@@ -117,7 +117,7 @@ def _narrowed(population: Population, rules: Mapping[str, Rule]) -> Population:
 
 
 def _of_rule(
-    shared: tuple[Population, Part, Method, ValidateConfig],
+    shared: tuple[SplitStudy, Part, Method, ValidateConfig],
     task: tuple[TestedRule, TestedRule | None, bool],
 ) -> RuleEvidence:
     (population, part, method, settings), (tested, within, detailed) = shared, task
@@ -141,7 +141,7 @@ def _of_rule(
 
 
 def _places(
-    rule: Rule, population: Population, bearing: np.ndarray, method: Method, refitted: str | None
+    rule: Rule, population: SplitStudy, bearing: np.ndarray, method: Method, refitted: str | None
 ) -> list[Place]:
     study, places = population.study, []
     tested = np.isin(population.parts, _UNSEEN)
@@ -163,7 +163,7 @@ def _places(
 
 
 def _within_filter(
-    tested: Sequence[TestedRule], population: Population, method: Method, checks: SearchChecks
+    tested: Sequence[TestedRule], population: SplitStudy, method: Method, checks: SearchChecks
 ) -> Sequence[TestedRule | None]:
     """On rows that chose the rules, these tests allow for the search as the main ones do."""
     if population.within is None:
@@ -178,7 +178,7 @@ def _within_filter(
 def _search_again(
     evidence: Evidence,
     rules: Mapping[str, Rule],
-    population: Population,
+    population: SplitStudy,
     config: Config,
     runner: Runner,
 ) -> None:
@@ -215,7 +215,7 @@ def _search_again(
 def _add_optimality(
     evidence: Evidence,
     rules: Mapping[str, Rule],
-    population: Population,
+    population: SplitStudy,
     config: Config,
     runner: Runner,
 ) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from relspace_cli.rules.validation.contrasts import Membership
 from relspace_cli.rules.validation.document import verdict_entry
-from relspace_cli.rules.validation.verdicts import Rows, judge
+from relspace_cli.rules.validation.verdicts import EvaluationSet, judge
 from relspace_cli.stats.performance import Units, group_auc
 from relspace_cli.study.design import renumbered
 from relspace_cli.study.effects import structure, summarise
@@ -24,7 +24,7 @@ def performance_document(
     groups = {name: [rule] for name, rule in list(rules.items())[:MOST_RULES]}
     if len(rules) > 1:
         groups["any_rule"] = list(rules.values())
-    rows, outcome = Rows(study, "held_out"), study.outcome
+    rows, outcome = EvaluationSet(study, "held_out"), study.outcome
     return {
         "outcome": outcome.column.name,
         "level_name": outcome.level_name,

@@ -37,14 +37,14 @@ class Regression:
 
 
 @dataclass(frozen=True)
-class Adjustment:
+class ConfounderCheck:
     confounders: list[str]
     rows: int
     unknown: int  # rows left out because they lack a confounder or one of the rule's variables
     unadjusted: Term
     adjusted: Term
 
-    def without_inference(self) -> "Adjustment":
+    def without_inference(self) -> "ConfounderCheck":
         return replace(self, unadjusted=_bare(self.unadjusted), adjusted=_bare(self.adjusted))
 
 
@@ -84,7 +84,7 @@ def weakest_term(terms: Sequence[Term]) -> int | None:
     return int(np.argmax(logs)) if logs and max(logs) > np.log10(ALPHA) else None
 
 
-def adjust(rule: Rule, study: Study, confounders: Sequence[Column]) -> Adjustment:
+def adjust(rule: Rule, study: Study, confounders: Sequence[Column]) -> ConfounderCheck:
     """The rule's effect with and without the confounders, on the same rows."""
     known = adjustable(study, measured(study, rule))
     known = known & ~np.any([column.missing for column in confounders], axis=0)
@@ -95,7 +95,7 @@ def adjust(rule: Rule, study: Study, confounders: Sequence[Column]) -> Adjustmen
     else:
         covariates = {**study.covariates, **{column.name: column for column in confounders}}
         adjusted = as_term(name, effect(replace(study, covariates=covariates), inside, known))
-    return Adjustment(
+    return ConfounderCheck(
         confounders=[column.name for column in confounders],
         rows=int(known.sum()),
         unknown=int((~known).sum()),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from relspace_cli.rules.bins import Bins, Span, all_runs, run_totals
+from relspace_cli.rules.bins import BinRange, Bins, all_runs, run_totals
 from relspace_cli.rules.search.objective import z_score
 from relspace_cli.rules.validation.contrasts import crude_note
 from relspace_cli.stats.comparison import compare
@@ -49,7 +49,7 @@ def refit(rule: Rule, variable: str, rows: Study) -> Refit | None:
         return None
     prevalence = rows.events.mean()
     best = large[z_score(positives[large], sizes[large], prevalence).argmax()]
-    span = Span(bins, runs[0][best], runs[1][best])
+    span = BinRange(bins, runs[0][best], runs[1][best])
     found = compare(rows.sample, rest & span.holds(column))
     return Refit(
         condition=str(span),

@@ -17,7 +17,7 @@ from relspace_cli.rules.validation.selection import (
     risk_factors,
 )
 from relspace_cli.rules.validation.tree import Node, grow_tree
-from relspace_cli.rules.validation.verdicts import Rows, Verdict, judge
+from relspace_cli.rules.validation.verdicts import EvaluationSet, Verdict, judge
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.stats.comparison import lift_ratio
 from relspace_cli.stats.contingency import Interval
@@ -33,7 +33,7 @@ Clause = Rule | Factor | Node  # a group is the rows that all of its clauses sel
 
 
 @dataclass(frozen=True)
-class Group:
+class RivalGroup:
     """What follows `learning_z` is None if no rows are held out."""
 
     text: str
@@ -52,7 +52,7 @@ class ModelRival:
     method: str
     factors: list[str]
     aic: float | None
-    group: Group
+    group: RivalGroup
 
 
 @dataclass(frozen=True)
@@ -60,14 +60,14 @@ class TreeNode:
     depth: int
     branch: str | None
     leaf: bool
-    group: Group
+    group: RivalGroup
 
 
 @dataclass(frozen=True)
 class Variant:
     dropped: str | None
     added: str | None
-    group: Group
+    group: RivalGroup
 
 
 @dataclass(frozen=True)
@@ -158,23 +158,26 @@ def _scored(
     learning: Study,
     held_out: Study | None,
     runner: Runner,
-) -> list[Group]:
+) -> list[RivalGroup]:
     """Each entry is the id of the rule that a group is up against, and the group's clauses."""
     contest = None
     if held_out:
-        rows = Rows(held_out, "held_out")
+        rows = EvaluationSet(held_out, "held_out")
         members = {name: Membership.of(held_out, rule) for name, rule in rules.items()}
         contest = rows, {name: (x.inside, judge(rows, x, True)) for name, x in members.items()}
     return runner.map(_score, (learning, contest), entries, "Scoring rivals")
 
 
-_Contest = tuple[Rows, Mapping[str, tuple[np.ndarray, Verdict]]]  # each rule's rows and verdict
+# The held-out rows, and each rule's members among them with its verdict.
+_Contest = tuple[EvaluationSet, Mapping[str, tuple[np.ndarray, Verdict]]]
 
 
-def _score(shared: tuple[Study, _Contest | None], entry: tuple[str, Sequence[Clause]]) -> Group:
+def _score(
+    shared: tuple[Study, _Contest | None], entry: tuple[str, Sequence[Clause]]
+) -> RivalGroup:
     (learning, contest), (against, parts) = shared, entry
     learned = _membership(parts, learning)
-    group = Group(
+    group = RivalGroup(
         text=" and ".join(map(str, parts)),
         learning_size=int(learned.inside.sum()),
         learning_level=level(learning, learned.inside),

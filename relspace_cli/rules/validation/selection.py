@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from relspace_cli.rules.bins import Span
+from relspace_cli.rules.bins import BinRange
 from relspace_cli.rules.screening.association import associate
 from relspace_cli.rules.screening.correlation import correlate
 from relspace_cli.rules.terms import clustered_sample
@@ -26,7 +26,7 @@ MOST_FACTORS, ENTRY_P, REDUNDANT_ABOVE, PERMUTATIONS = 10, 0.10, 0.8, 29
 class Factor:
     """A variable's best range, or its other values if a model finds those better."""
 
-    span: Span
+    span: BinRange
     reversed: bool = False
 
     def __str__(self) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from relspace_cli.rules.bins import Bins, Span
+from relspace_cli.rules.bins import BinRange, Bins
 from relspace_cli.study.rule import Variables
 from relspace_cli.study.study import Study
 
@@ -17,8 +17,8 @@ MIN_CHI2 = 15  # a branch is pruned unless its splits average this much
 class Node:
     """The root has no spans. Any other node has one for each variable on its path."""
 
-    spans: tuple[Span, ...]
-    branch: Span | None  # the span that its parent's split gave it
+    spans: tuple[BinRange, ...]
+    branch: BinRange | None  # the span that its parent's split gave it
     depth: int
     leaf: bool
 
@@ -71,13 +71,15 @@ def grow_tree(learning: Study, depth: int, min_size: int) -> list[Node]:
             return
         split = bins[tree.feature[index]]
         others = tuple(span for span in node.spans if span.bins is not split)
-        whole = next((x for x in node.spans if x.bins is split), Span(split, 0, len(split), True))
+        whole = next(
+            (x for x in node.spans if x.bins is split), BinRange(split, 0, len(split), True)
+        )
         cut = int(min(tree.threshold[index] + 1, whole.stop))
         lacking = (split.column.missing & node.rows(learning.variables)).any()
         left = bool(tree.missing_go_to_left[index])
         branches = (
-            Span(split, whole.start, cut, bool(lacking and left)),
-            Span(split, cut, whole.stop, bool(lacking and not left)),
+            BinRange(split, whole.start, cut, bool(lacking and left)),
+            BinRange(split, cut, whole.stop, bool(lacking and not left)),
         )
         for child, branch in zip(children, branches, strict=True):
             yield from descend(child, Node((*others, branch), branch, node.depth + 1, False))

@@ -92,7 +92,7 @@ class TestedRule:
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class EvaluationSet:
     """Rows to test on, and how they stand to the choice of the rules."""
 
     study: Study
@@ -101,18 +101,18 @@ class Rows:
 
 def testing_rows(
     study: Study, parts: np.ndarray, method: Method, second: Study | None = None
-) -> dict[str, Rows]:
+) -> dict[str, EvaluationSet]:
     """Those for validation, then those for replication, where there are any."""
     rows = {}
     validation = parts == (Part.learning if method == "resampling" else Part.validation)
     if validation.any():
-        rows["validation"] = Rows(study.take(validation), method)
+        rows["validation"] = EvaluationSet(study.take(validation), method)
     if second is not None:
-        rows["replication"] = Rows(
+        rows["replication"] = EvaluationSet(
             second, "prespecified" if method == "prespecified" else "held_out"
         )
     elif (parts == Part.replication).any():
-        rows["replication"] = Rows(study.take(parts == Part.replication), "held_out")
+        rows["replication"] = EvaluationSet(study.take(parts == Part.replication), "held_out")
     return rows
 
 
@@ -164,26 +164,28 @@ def validate(
     ]
 
 
-def judge(rows: Rows, membership: Membership, brief: bool = False) -> Verdict:
+def judge(rows: EvaluationSet, membership: Membership, brief: bool = False) -> Verdict:
     """One test on its own. A `brief` one has no crude effect."""
     effect, crude = contrast(rows.study, membership, brief)
     return Verdict(rows.method, rows.study.outcome.direction, effect, crude, effect.log10_p)
 
 
-def _supports(rule: Rule, rows: Rows) -> list[Verdict]:
+def _supports(rule: Rule, rows: EvaluationSet) -> list[Verdict]:
     """The rule against the rows that fail one condition alone, for each condition."""
     met, undecided = rule.met(rows.study.variables), rule.undecided(rows.study.variables)
     verdicts = []
     for i in range(len(met)):
         rest = np.logical_and.reduce(np.delete(met, i, axis=0))
         membership = Membership(met[i][rest], undecided[i][rest], ~undecided[i][rest])
-        verdicts.append(judge(Rows(rows.study.take(rest), rows.method), membership, brief=True))
+        verdicts.append(
+            judge(EvaluationSet(rows.study.take(rest), rows.method), membership, brief=True)
+        )
     return verdicts
 
 
-def _cohort_rows(tested_on: Mapping[str, Rows]) -> dict[str, Rows]:
+def _cohort_rows(tested_on: Mapping[str, EvaluationSet]) -> dict[str, EvaluationSet]:
     return {
-        name: Rows(rows.study.take(members), rows.method)
+        name: EvaluationSet(rows.study.take(members), rows.method)
         for rows in tested_on.values()
         for name, members in rows.study.cohorts.items()
     }

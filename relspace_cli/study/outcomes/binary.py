@@ -9,7 +9,7 @@ from relspace_cli.config.data import DataConfig
 from relspace_cli.errors import UserError, config_key, listing, quote
 from relspace_cli.stats import groups
 from relspace_cli.stats.groups import Level
-from relspace_cli.stats.models import Model, RiskModel
+from relspace_cli.stats.models import EffectModel, RiskRatioModel
 from relspace_cli.stats.sides import Sides
 from relspace_cli.stats.variance import Structure
 from relspace_cli.stats.working import Fit, Predictors, Residuals, solve
@@ -40,8 +40,8 @@ class Binary(Outcome):
         events = int(self.values.sum())
         return min(events, len(self.values) - events)
 
-    def model(self, sides: Sides) -> Model:
-        return RiskModel(self.values, sides)
+    def model(self, sides: Sides) -> EffectModel:
+        return RiskRatioModel(self.values, sides)
 
     def level(self, structure: Structure) -> Level:
         return groups.risk(self.values, structure)

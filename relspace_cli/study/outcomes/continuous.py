@@ -8,7 +8,7 @@ import numpy as np
 from relspace_cli.config.data import DataConfig
 from relspace_cli.stats import groups
 from relspace_cli.stats.groups import Level
-from relspace_cli.stats.models import MeanModel, Model
+from relspace_cli.stats.models import EffectModel, MeanModel
 from relspace_cli.stats.sides import Sides
 from relspace_cli.stats.variance import Structure
 from relspace_cli.stats.working import Fit, Predictors, Residuals, Solution, solve
@@ -44,7 +44,7 @@ class Continuous(Outcome):
         _, place, counts = np.unique(self.values, return_inverse=True, return_counts=True)
         return ndtri((np.cumsum(counts) - counts / 2) / len(place))[place]
 
-    def model(self, sides: Sides) -> Model:
+    def model(self, sides: Sides) -> EffectModel:
         return MeanModel(self.values, sides)
 
     def level(self, structure: Structure) -> Level:

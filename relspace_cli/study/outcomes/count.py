@@ -8,7 +8,7 @@ from relspace_cli.config.data import DataConfig
 from relspace_cli.stats import groups
 from relspace_cli.stats.groups import Level
 from relspace_cli.stats.loglinear import Baseline
-from relspace_cli.stats.models import Model, RatioModel
+from relspace_cli.stats.models import EffectModel, RatioModel
 from relspace_cli.stats.sides import Sides
 from relspace_cli.stats.variance import Structure
 from relspace_cli.stats.working import LEAST_VARIANCE, Fit, Predictors, Residuals, solve
@@ -38,7 +38,7 @@ class Count(Outcome):
         """Each row's person-time, which is 1 if none is given."""
         return np.ones(len(self.values)) if self.time is None else self.time
 
-    def model(self, sides: Sides) -> Model:
+    def model(self, sides: Sides) -> EffectModel:
         return RatioModel(self.measure, Baseline(self.values, sides.structure, self.time), sides)
 
     def level(self, structure: Structure) -> Level:

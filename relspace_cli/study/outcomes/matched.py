@@ -5,7 +5,7 @@ import numpy as np
 from relspace_cli.errors import UserError
 from relspace_cli.stats.groups import Level
 from relspace_cli.stats.matched import MatchedSets
-from relspace_cli.stats.models import Model, RatioModel
+from relspace_cli.stats.models import EffectModel, RatioModel
 from relspace_cli.stats.sides import Sides
 from relspace_cli.stats.variance import Structure
 from relspace_cli.stats.working import LEAST_VARIANCE, Fit, Predictors, Residuals, solve
@@ -24,7 +24,7 @@ class Matched(Binary):
     model_name = "conditional logistic regression"
     why_no_table = "matching fixes the share of cases"
 
-    def model(self, sides: Sides) -> Model:
+    def model(self, sides: Sides) -> EffectModel:
         return RatioModel(self.measure, MatchedSets(self.values, sides.structure), sides)
 
     def level(self, structure: Structure) -> Level:

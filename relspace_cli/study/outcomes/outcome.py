@@ -9,7 +9,7 @@ from relspace_cli.config.data import DataConfig
 from relspace_cli.errors import UserError, quote
 from relspace_cli.stats.effect import Measure
 from relspace_cli.stats.groups import Level
-from relspace_cli.stats.models import Model
+from relspace_cli.stats.models import EffectModel
 from relspace_cli.stats.sides import Sides
 from relspace_cli.stats.variance import Structure
 from relspace_cli.stats.working import Fit, Predictors
@@ -64,7 +64,7 @@ class Outcome:
             return replace(fit, residuals=fit.residuals.reversed())
         return fit
 
-    def model(self, sides: Sides) -> Model:
+    def model(self, sides: Sides) -> EffectModel:
         """What gives the effect that is reported."""
         raise NotImplementedError
 

@@ -8,7 +8,7 @@ from relspace_cli.config.data import DataConfig
 from relspace_cli.stats import groups
 from relspace_cli.stats.cox import RiskSets
 from relspace_cli.stats.groups import Level
-from relspace_cli.stats.models import Model, RatioModel
+from relspace_cli.stats.models import EffectModel, RatioModel
 from relspace_cli.stats.sides import Sides
 from relspace_cli.stats.variance import Structure
 from relspace_cli.stats.working import LEAST_VARIANCE, Fit, Predictors, Residuals, solve
@@ -36,7 +36,7 @@ class Survival(Outcome):
     def varies(self) -> bool:
         return bool(self.values.any()) and len(self.values) > 1
 
-    def model(self, sides: Sides) -> Model:
+    def model(self, sides: Sides) -> EffectModel:
         assert self.time is not None
         return RatioModel(self.measure, RiskSets(self.values, sides.structure, self.time), sides)
 
