@@ -27,7 +27,7 @@ from relspace_cli.panels.classification.missingness import without_telling_gaps
 from relspace_cli.panels.classification.performance import Score, balanced_accuracy, held_out_units
 from relspace_cli.panels.classification.permutation import against_chance, shares_factors
 from relspace_cli.panels.pipeline import Learning, Recipe
-from relspace_cli.panels.resampling import Design
+from relspace_cli.panels.resampling import PanelDesign
 from relspace_cli.panels.selection.effects import antigen_effects
 from relspace_cli.panels.selection.rank_test import rank_test
 from relspace_cli.panels.selection.scales import natural_logs
@@ -46,7 +46,7 @@ Figures = dict[str, float]
 def antigens(task: Task, seed: int) -> Figures:
     scenario, effect = SCENARIOS[task[0]], task[1]
     panel = make_panel(scenario, seed, effect)
-    design, cases = Design(panel), panel.groups == 1
+    design, cases = PanelDesign(panel), panel.groups == 1
     found = rank_test(design, SHUFFLES, seed, Runner()).p_adjusted <= ALPHA
     sides = panel.readings[cases], panel.readings[~cases]
     plain = stats.mannwhitneyu(*sides, method="asymptotic", nan_policy="omit")
@@ -68,14 +68,14 @@ def antigens(task: Task, seed: int) -> Figures:
     return figures
 
 
-def _start(task: Task, seed: int) -> tuple[Design, Recipe]:
+def _start(task: Task, seed: int) -> tuple[PanelDesign, Recipe]:
     name, effect, method = task
     panel = without_telling_gaps(make_panel(SCENARIOS[name], seed, effect), seed)[0]
     # Stopping at this match decides p <= 0.05 exactly as all the shuffles would.
     settings = RelationalConfig(
         method=method, folds=FOLDS, repeats=1, permutations=SHUFFLES, stop_after=2
     )
-    return Design(panel), Recipe(CutoffRule.of(panel.readings), "otsu", (), settings, seed)
+    return PanelDesign(panel), Recipe(CutoffRule.of(panel.readings), "otsu", (), settings, seed)
 
 
 def chance(task: Task, seed: int) -> Figures:

@@ -18,7 +18,7 @@ from relspace_cli.panels.classifiers.features import Calls, Features, ReadingSco
 from relspace_cli.panels.code_search.search import Search, exhaustive, greedy
 from relspace_cli.panels.encoding.codes import Code, Tally
 from relspace_cli.panels.panel import Panel
-from relspace_cli.panels.resampling import Design
+from relspace_cli.panels.resampling import PanelDesign
 from relspace_cli.panels.selection.antigens import Choice, Screening, screen
 from relspace_cli.runtime.seeds import generator
 from relspace_cli.runtime.tasks import Runner
@@ -102,7 +102,7 @@ class Learning:
 
     def __init__(
         self,
-        design: Design,
+        design: PanelDesign,
         rows: np.ndarray,
         groups: np.ndarray,
         recipe: Recipe,
@@ -217,4 +217,4 @@ def fit(
     panel: Panel, rows: np.ndarray, groups: np.ndarray, recipe: Recipe, runner: Runner
 ) -> Model:
     """Learn from `rows` alone. `groups` labels all the panel's rows."""
-    return Learning(Design(panel), rows, groups, recipe, runner).fit(recipe.settings.method)
+    return Learning(PanelDesign(panel), rows, groups, recipe, runner).fit(recipe.settings.method)

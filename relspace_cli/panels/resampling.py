@@ -13,7 +13,7 @@ MIN_CELL = 20  # units; a bootstrap within n of them loses 1/n of the variance
 _BATCH = 50
 
 
-class Design:
+class PanelDesign:
     """Who gave which rows, and where.
 
     `units` numbers the parts of the study that are independent of each other: the clusters, or

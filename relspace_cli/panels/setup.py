@@ -14,7 +14,7 @@ from relspace_cli.panels.calls import BINARY_CUTOFF, is_binary
 from relspace_cli.panels.input_view import group_label
 from relspace_cli.panels.panel import Panel, cross_count
 from relspace_cli.panels.pipeline import Recipe
-from relspace_cli.panels.resampling import Design
+from relspace_cli.panels.resampling import PanelDesign
 from relspace_cli.panels.selection.antigens import Choice
 from relspace_cli.panels.settings import make_recipe
 from relspace_cli.runtime.console import note, warn
@@ -138,7 +138,7 @@ def require_groups(panel: Panel, subjects: int) -> None:
             f"data.outcome: every row is in the group {quote(panel.group_names[0])}. "
             "Two or more groups are needed: check data.where and data.groups."
         )
-    design = Design(panel)
+    design = PanelDesign(panel)
     unit = "subject" if design.unit_count == panel.subject_count else "cluster or matched set"
     rows = cross_count(panel.groups, design.units, (panel.group_count, design.unit_count))
     for name, count in zip(panel.group_names, np.count_nonzero(rows, axis=1), strict=True):

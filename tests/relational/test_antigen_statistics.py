@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.panel_designs import SCENARIOS, make_panel
 from relspace_cli.panels.panel import Panel
-from relspace_cli.panels.resampling import Design
+from relspace_cli.panels.resampling import PanelDesign
 from relspace_cli.panels.selection.adjustment import Adjustment
 from relspace_cli.panels.selection.effects import Contrast, antigen_effects
 from relspace_cli.panels.selection.rank_test import rank_test
@@ -28,7 +28,7 @@ def design_of(readings, groups, *roles, **more):
     readings = readings.reshape(len(groups), -1)
     names = tuple(f"ag{i}" for i in range(readings.shape[1]))
     group_names = tuple("ABC"[: groups.max() + 1])
-    return Design(Panel.arrange(names, group_names, readings, groups, *roles, **more))
+    return PanelDesign(Panel.arrange(names, group_names, readings, groups, *roles, **more))
 
 
 def effects_of(design):
@@ -94,7 +94,7 @@ def test_a_covariate_or_a_cohort_explains_a_difference_away(random):
 @pytest.mark.parametrize("design", [{}, {"samples": 6, "subjects": 60}, {"cohorts": 3}])
 def test_noise_seldom_gives_an_antigen(design):
     panels = (synthetic(planted=False, seed=seed, **design) for seed in range(60))
-    tests = (rank_test(Design(panel), 39, 0, Runner()) for panel in panels)
+    tests = (rank_test(PanelDesign(panel), 39, 0, Runner()) for panel in panels)
     assert sum(test.p_adjusted.min() <= 0.05 for test in tests) <= 8
 
 
@@ -190,5 +190,5 @@ def test_a_column_that_determines_the_group_is_found(random):
 @pytest.mark.parametrize("name", ["uneven", "autocorrelated", "lost-plate", "villages", "age"])
 def test_the_statistic_keeps_its_scale_in_awkward_designs(name):
     panels = (make_panel(SCENARIOS[name], seed, effect=False) for seed in range(100))
-    statistics = [rank_test(Design(panel), 0, 0, Runner()).statistics for panel in panels]
+    statistics = [rank_test(PanelDesign(panel), 0, 0, Runner()).statistics for panel in panels]
     assert np.mean(statistics) == pytest.approx(1, abs=0.15)

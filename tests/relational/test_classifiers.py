@@ -17,7 +17,7 @@ from relspace_cli.panels.classifiers.baselines import linear, svm, trees
 from relspace_cli.panels.classifiers.calibration import Calibration, softmax
 from relspace_cli.panels.classifiers.classifier import classifier_named
 from relspace_cli.panels.pipeline import Learning
-from relspace_cli.panels.resampling import Design
+from relspace_cli.panels.resampling import PanelDesign
 from relspace_cli.runtime.tasks import Runner
 from tests.relational.panels import recipe_for, synthetic, training
 
@@ -35,7 +35,7 @@ def test_a_classifier_is_saved_whole_and_never_answers_with_an_unseen_group(meth
     recipe = recipe_for(panel, max_antigens=3)
 
     def learning(rows):
-        return Learning(Design(panel), rows, panel.groups, recipe, Runner())
+        return Learning(PanelDesign(panel), rows, panel.groups, recipe, Runner())
 
     model = learning(panel.rows).fit(method)
     assert np.mean(model.predict(panel, panel.rows) == panel.groups) > 0.36

@@ -9,14 +9,14 @@ from relspace_cli.panels.classification.evaluation import hold_out
 from relspace_cli.panels.classification.permutation import against_chance
 from relspace_cli.panels.panel import cross_count
 from relspace_cli.panels.pipeline import Learning
-from relspace_cli.panels.resampling import Design
+from relspace_cli.panels.resampling import PanelDesign
 from relspace_cli.runtime.tasks import Runner
 from tests.relational.panels import recipe_for, synthetic
 
 
 def test_folds_keep_subjects_whole_and_spread_each_group_of_each_cohort():
     panel = synthetic(samples=4, cohorts=2)
-    design = Design(panel)
+    design = PanelDesign(panel)
     folds = design.folds(panel.groups, 5, np.random.default_rng(0))
     assert (folds == folds[design.starts][panel.subjects]).all()
     cells = (panel.cohorts * 3 + panel.groups)[design.starts]
@@ -25,7 +25,7 @@ def test_folds_keep_subjects_whole_and_spread_each_group_of_each_cohort():
 
 def test_shuffles_move_whole_subjects_within_their_cohort():
     panel = synthetic(samples=4, cohorts=3)
-    design = Design(panel)
+    design = PanelDesign(panel)
     groups = design.shuffled(np.random.default_rng(0))
     assert (groups == groups[design.starts][panel.subjects]).all()
     assert np.mean(groups != panel.groups) > 0.3
@@ -45,7 +45,7 @@ def test_a_model_knows_nothing_of_its_held_out_rows(method):
 
     def probabilities(seen, rows):
         recipe = recipe_for(seen, method=method)
-        learning = Learning(Design(seen), np.flatnonzero(rows), seen.groups, recipe, Runner())
+        learning = Learning(PanelDesign(seen), np.flatnonzero(rows), seen.groups, recipe, Runner())
         return learning.calibrated(learning.fit(method)).probabilities(panel, panel.rows)
 
     assert (probabilities(panel, ~new) == probabilities(wrecked, ~new)).all()
@@ -54,9 +54,9 @@ def test_a_model_knows_nothing_of_its_held_out_rows(method):
 
 def test_small_panels_are_cross_validated_repeatedly():
     panel = synthetic(raw=True, subjects=45, samples=2)
-    real = hold_out(Design(panel), recipe_for(panel, folds=3), Runner())
+    real = hold_out(PanelDesign(panel), recipe_for(panel, folds=3), Runner())
     assert len({tuple(folds) for folds in real.folds}) == 5
-    assert (real.folds == real.folds[:, Design(panel).starts[panel.subjects]]).all()
+    assert (real.folds == real.folds[:, PanelDesign(panel).starts[panel.subjects]]).all()
     assert real.probabilities.sum(axis=1) == pytest.approx(1)
     assert (real.predicted == (real.probabilities / np.bincount(panel.groups)).argmax(axis=1)).all()
     assert real.score.balanced == pytest.approx(
@@ -67,13 +67,13 @@ def test_small_panels_are_cross_validated_repeatedly():
 def test_a_baseline_depends_neither_on_held_out_groups_nor_on_the_other_baselines():
     panel = synthetic(subjects=60, cohorts=2)
     recipe = recipe_for(panel, folds=2, method="sorted-pairs")
-    held_out, wanted = hold_out(Design(panel), recipe, Runner()), wanted_baselines(recipe)
+    held_out, wanted = hold_out(PanelDesign(panel), recipe, Runner()), wanted_baselines(recipe)
     new = held_out.folds[0] == 0
     relabelled = replace(panel, groups=np.where(new, (panel.groups + 1) % 3, panel.groups))
     first, second = (
         {
             x.name: x.predicted
-            for x in run_baselines(Design(p), recipe, held_out, names, None, Runner())
+            for x in run_baselines(PanelDesign(p), recipe, held_out, names, None, Runner())
         }
         for p, names in ((panel, wanted), (relabelled, wanted[::-1]))
     )
@@ -98,8 +98,8 @@ def test_noise_does_not_beat_chance(design, method):
             stop_after=3,
             max_antigens=4,
         )
-        real = hold_out(Design(panel), recipe, Runner())
-        chance = against_chance(Design(panel), recipe, real, Runner())
+        real = hold_out(PanelDesign(panel), recipe, Runner())
+        chance = against_chance(PanelDesign(panel), recipe, real, Runner())
         p_values.append(chance.p_value)
         excess.append(real.score.balanced - np.mean(chance.null[:3]))
     assert sum(p <= 0.05 for p in p_values) <= 4
@@ -110,7 +110,7 @@ def test_noise_does_not_beat_chance(design, method):
 def test_stopping_early_gives_the_share_of_the_shuffles_run_at_any_number_of_cores(method):
     panel = synthetic(planted=False, subjects=60)
     design, settings = (
-        Design(panel),
+        PanelDesign(panel),
         {"folds": 3, "permutations": 60, "max_antigens": 3, "method": method},
     )
     real = hold_out(design, recipe_for(panel, **settings), Runner())
@@ -133,7 +133,7 @@ def test_a_group_that_was_sampled_more_often_must_also_pass_on_one_row_each():
         (panel.rows, False),
         (np.flatnonzero(first | (panel.groups == 0)), True),
     ):
-        design = Design(panel.take(keep))
+        design = PanelDesign(panel.take(keep))
         recipe = recipe_for(design.panel, **settings)
         real = hold_out(design, recipe, Runner())
         chance = against_chance(design, recipe, real, Runner())

@@ -4,14 +4,16 @@ import numpy as np
 import pytest
 
 from relspace_cli.panels.panel import Panel, cross_count
-from relspace_cli.panels.resampling import Design
+from relspace_cli.panels.resampling import PanelDesign
 
 
 def design_of(groups, subjects=None, cohorts=None, readings=None, **roles):
     if readings is None:
         readings = np.random.default_rng(0).normal(size=(len(groups), 6))
     names = tuple(map(str, range(readings.shape[1])))
-    return Design(Panel.arrange(names, ("A", "B"), readings, groups, subjects, cohorts, **roles))
+    return PanelDesign(
+        Panel.arrange(names, ("A", "B"), readings, groups, subjects, cohorts, **roles)
+    )
 
 
 def shuffles(design, count=200):

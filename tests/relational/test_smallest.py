@@ -9,7 +9,7 @@ from relspace_cli.config.panel import SmallestConfig
 from relspace_cli.panels.classification.evaluation import Splits
 from relspace_cli.panels.classifiers.features import ReadingScores
 from relspace_cli.panels.panel import Panel
-from relspace_cli.panels.resampling import Design
+from relspace_cli.panels.resampling import PanelDesign
 from relspace_cli.panels.smallest.choosing import smallest_panel
 from relspace_cli.panels.smallest.forward import Path, shrinkage
 from relspace_cli.runtime.tasks import Runner
@@ -74,10 +74,10 @@ def readings_with_copies(rows, seed=0):
 def choose(readings, groups, wreck=False, **settings):
     names = tuple(f"ag{i}" for i in range(readings.shape[1]))
     panel = Panel.arrange(names, ("A", "B"), readings, groups)
-    folds = Design(panel).folds(panel.groups, 5, np.random.default_rng(0))[None]
+    folds = PanelDesign(panel).folds(panel.groups, 5, np.random.default_rng(0))[None]
     if wreck:
         panel = replace(panel, groups=np.where(folds[0] == 0, 1 - panel.groups, panel.groups))
-    splits = Splits(Design(panel), recipe_for(panel), folds, Runner())
+    splits = Splits(PanelDesign(panel), recipe_for(panel), folds, Runner())
     return smallest_panel(splits, SmallestConfig(**settings))
 
 

@@ -21,7 +21,7 @@ from relspace_cli.panels.classifiers.classifier import Majority, classifier_name
 from relspace_cli.panels.classifiers.sorted_pairs import SortedPairs
 from relspace_cli.panels.panel import cross_count
 from relspace_cli.panels.pipeline import Learning, Recipe
-from relspace_cli.panels.resampling import Design
+from relspace_cli.panels.resampling import PanelDesign
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.stats.performance import Estimate
 
@@ -40,7 +40,9 @@ class Method:
     auc: Estimate
 
     @classmethod
-    def of(cls, name: str, predicted: np.ndarray, ranking: np.ndarray, design: Design) -> "Method":
+    def of(
+        cls, name: str, predicted: np.ndarray, ranking: np.ndarray, design: PanelDesign
+    ) -> "Method":
         groups, units = design.panel.groups, held_out_units(design)
         score = Score.of(groups, predicted, design.panel.group_count)
         balanced = balanced_accuracy(groups, predicted, units)
@@ -77,7 +79,7 @@ def wanted_baselines(recipe: Recipe) -> list[str]:
 
 
 def run_baselines(
-    design: Design,
+    design: PanelDesign,
     recipe: Recipe,
     held_out: HeldOut,
     classifiers: Sequence[str],

@@ -9,7 +9,7 @@ import numpy as np
 from relspace_cli.panels.classification.performance import Score
 from relspace_cli.panels.code_search.search import count_spaces, seconds_per_space
 from relspace_cli.panels.pipeline import Inputs, Learning, Recipe
-from relspace_cli.panels.resampling import Design
+from relspace_cli.panels.resampling import PanelDesign
 from relspace_cli.runtime.seeds import generator
 from relspace_cli.runtime.tasks import Runner
 
@@ -41,7 +41,7 @@ class HeldOut:
 class Splits:
     """The training sets of a repeated cross-validation, numbered by repeat and then by fold."""
 
-    design: Design
+    design: PanelDesign
     recipe: Recipe
     folds: np.ndarray  # [repeat, row]
     runner: Runner  # for a search within a fold
@@ -71,7 +71,7 @@ class Splits:
         return whole
 
 
-def hold_out(design: Design, recipe: Recipe, runner: Runner) -> HeldOut:
+def hold_out(design: PanelDesign, recipe: Recipe, runner: Runner) -> HeldOut:
     panel = design.panel
     splits = Splits(design, recipe, repeated_folds(design, recipe), runner)
     if recipe.searches_exhaustively:  # the search fills the cores
@@ -100,7 +100,7 @@ def _fold(splits: Splits, split: int) -> tuple[Learned, np.ndarray, np.ndarray]:
     return learned, calibration.probabilities(scores), scores.argmax(axis=1)
 
 
-def repeat_count(design: Design, recipe: Recipe) -> int:
+def repeat_count(design: PanelDesign, recipe: Recipe) -> int:
     settings = recipe.settings
     if settings.folds >= design.unit_count:  # every repeat would leave each unit out alone
         return 1
@@ -111,7 +111,7 @@ def repeat_count(design: Design, recipe: Recipe) -> int:
     return min(math.ceil(STEADY / design.panel.subject_count), MAX_REPEATS)
 
 
-def repeated_folds(design: Design, recipe: Recipe) -> np.ndarray:
+def repeated_folds(design: PanelDesign, recipe: Recipe) -> np.ndarray:
     """[repeat, row]. With more folds than subjects, each subject is one."""
     groups, count = design.panel.groups, recipe.settings.folds
     later = (
@@ -121,14 +121,14 @@ def repeated_folds(design: Design, recipe: Recipe) -> np.ndarray:
     return np.array([deal(design, recipe, 0)[1], *later])
 
 
-def deal(design: Design, recipe: Recipe, shuffle: int) -> tuple[np.ndarray, np.ndarray]:
+def deal(design: PanelDesign, recipe: Recipe, shuffle: int) -> tuple[np.ndarray, np.ndarray]:
     """Each row's group and fold in the numbered shuffle. Number 0 has the real groups."""
     random = generator(recipe.seed, "folds and shuffles", shuffle)
     groups = design.shuffled(random) if shuffle else design.panel.groups
     return groups, design.folds(groups, recipe.settings.folds, random)
 
 
-def exhaustive_cost(design: Design, recipe: Recipe) -> tuple[int, float]:
+def exhaustive_cost(design: PanelDesign, recipe: Recipe) -> tuple[int, float]:
     """About how many spaces a whole run will score, and in how many seconds of one core.
 
     Each fold selects its own antigens, and one more multiplies its search by 50 or so.

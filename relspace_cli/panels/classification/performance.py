@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from relspace_cli.panels.panel import cross_count
-from relspace_cli.panels.resampling import Design
+from relspace_cli.panels.resampling import PanelDesign
 from relspace_cli.stats.performance import Estimate, Units, group_auc, share_below, share_of
 
 MANY_SITES = 10  # from here on, sites are a sample of sites, and count as the independent units
@@ -37,7 +37,7 @@ class Score:
         return float(sum(shares) / len(shares))
 
 
-def held_out_units(design: Design) -> Units:
+def held_out_units(design: PanelDesign) -> Units:
     """For cross-validated figures."""
     by_site = design.panel.cohort_count >= MANY_SITES and not design.matched
     return Units(design.panel.cohorts if by_site else design.units, SHARED_TRAINING)

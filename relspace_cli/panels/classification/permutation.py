@@ -9,7 +9,7 @@ from relspace_cli.panels.classification.evaluation import HeldOut, Splits, deal,
 from relspace_cli.panels.classification.performance import Score
 from relspace_cli.panels.classifiers.all_pairs import Pairs
 from relspace_cli.panels.pipeline import Learning, Recipe
-from relspace_cli.panels.resampling import Design
+from relspace_cli.panels.resampling import PanelDesign
 from relspace_cli.runtime.seeds import generator
 from relspace_cli.runtime.tasks import Interrupted, Runner
 
@@ -32,7 +32,7 @@ class PermutationTest:
 class Refitting:
     """Any classifier, on new folds for each shuffle."""
 
-    design: Design
+    design: PanelDesign
     recipe: Recipe
     runner: Runner
 
@@ -56,7 +56,7 @@ class SharedPairs:
     best. The real groups are scored on those same folds, so the test stays exact.
     """
 
-    def __init__(self, design: Design, recipe: Recipe, runner: Runner) -> None:
+    def __init__(self, design: PanelDesign, recipe: Recipe, runner: Runner) -> None:
         groups = design.panel.groups
         count = min(recipe.settings.folds, FOLDS_IF_LARGE if len(groups) > LARGE else MAX_FOLDS)
         repeats = min(repeat_count(design, recipe), max(REPEATED_ROWS // len(groups), 1))
@@ -91,7 +91,7 @@ def shares_factors(recipe: Recipe) -> bool:
 
 
 def against_chance(
-    design: Design, recipe: Recipe, real: HeldOut, runner: Runner
+    design: PanelDesign, recipe: Recipe, real: HeldOut, runner: Runner
 ) -> PermutationTest:
     """The permutation p-value, with Besag and Clifford's (1991) early stop.
 
@@ -143,7 +143,7 @@ def _shuffled_scores(
     return [(float(score), bool(hit)) for score, hit in zip(scores[0], reached, strict=True)]
 
 
-def _one_row_each(design: Design, recipe: Recipe) -> tuple[Design, Recipe]:
+def _one_row_each(design: PanelDesign, recipe: Recipe) -> tuple[PanelDesign, Recipe]:
     rows = design.starts + generator(recipe.seed, "one row each").integers(design.sizes)
     rule = replace(recipe.rule, values=recipe.rule.values[rows])
-    return Design(design.panel.take(rows)), replace(recipe, rule=rule)
+    return PanelDesign(design.panel.take(rows)), replace(recipe, rule=rule)

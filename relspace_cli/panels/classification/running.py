@@ -18,7 +18,7 @@ from relspace_cli.panels.classifiers.sorted_pairs import SortedPairs
 from relspace_cli.panels.code_search.search import SearchCutShort
 from relspace_cli.panels.panel import Panel
 from relspace_cli.panels.pipeline import CALIBRATION_FOLDS, Learning, Model, Recipe
-from relspace_cli.panels.resampling import Design
+from relspace_cli.panels.resampling import PanelDesign
 from relspace_cli.panels.setup import require_groups
 from relspace_cli.panels.wording import name_codes
 from relspace_cli.runtime.console import duration_text, note, warn
@@ -41,7 +41,7 @@ class Evaluation:
     chance: PermutationTest | None = None
 
     @property
-    def design(self) -> Design:
+    def design(self) -> PanelDesign:
         return self.learning.design
 
     @property
@@ -58,7 +58,7 @@ def learn_from_all(
 ) -> tuple[Learning, Model, Missingness | None]:
     """The classifier to save and apply."""
     panel, missingness = without_telling_gaps(panel, recipe.seed)
-    learning = Learning(Design(panel), panel.rows, panel.groups, recipe, runner)
+    learning = Learning(PanelDesign(panel), panel.rows, panel.groups, recipe, runner)
     try:
         return learning, learning.calibrated(learning.fit(recipe.settings.method)), missingness
     except SearchCutShort as stop:
@@ -72,7 +72,7 @@ def evaluate(panel: Panel, recipe: Recipe, runner: Runner) -> Evaluation:
     settings = recipe.settings
     require_groups(panel, subjects=2 if settings.folds else 1)
     if recipe.searches_exhaustively:
-        _announce_search(Design(panel), recipe, runner.jobs)
+        _announce_search(PanelDesign(panel), recipe, runner.jobs)
     note("Learning from all rows")
     learning, model, missingness = learn_from_all(panel, recipe, runner)
     protocol = _paper_protocol(learning, model)
@@ -123,7 +123,7 @@ def _keeping(evaluation: Evaluation) -> Iterator[None]:
         ) from None
 
 
-def _announce_search(design: Design, recipe: Recipe, jobs: int) -> None:
+def _announce_search(design: PanelDesign, recipe: Recipe, jobs: int) -> None:
     spaces, seconds = exhaustive_cost(design, recipe)
     seconds /= jobs
     count = f"{spaces:,}" if spaces < 1e15 else f"{spaces:.1e}"

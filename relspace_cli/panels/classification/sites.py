@@ -10,7 +10,7 @@ from relspace_cli.panels.classification.groups import figures
 from relspace_cli.panels.classification.performance import SHARED_TRAINING, auc, balanced_accuracy
 from relspace_cli.panels.classifiers.calibration import softmax
 from relspace_cli.panels.pipeline import Learning, Recipe
-from relspace_cli.panels.resampling import Design
+from relspace_cli.panels.resampling import PanelDesign
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.stats.performance import Units, share_of
 
@@ -18,7 +18,7 @@ MAX_SITES = 50
 
 
 def site_records(
-    design: Design, recipe: Recipe, held_out: HeldOut, names: Sequence[str], runner: Runner
+    design: PanelDesign, recipe: Recipe, held_out: HeldOut, names: Sequence[str], runner: Runner
 ) -> list[dict[str, Any]]:
     """Two for each site: within the study's own folds, and with the whole site left out."""
     panel = design.panel
@@ -42,7 +42,7 @@ def site_records(
     return records
 
 
-def _from_other_sites(shared: tuple[Design, Recipe, Runner], site: int) -> np.ndarray | None:
+def _from_other_sites(shared: tuple[PanelDesign, Recipe, Runner], site: int) -> np.ndarray | None:
     """The site's scores; None if the other sites lack a group. Its subjects stay out everywhere."""
     design, recipe, runner = shared
     panel, new = design.panel, design.panel.cohorts == site

@@ -13,7 +13,7 @@ from scipy.special import stdtrit
 
 from relspace_cli.panels.calls import is_binary
 from relspace_cli.panels.panel import numbered, sums_by
-from relspace_cli.panels.resampling import Design
+from relspace_cli.panels.resampling import PanelDesign
 from relspace_cli.panels.selection.adjustment import (
     ROUNDING,
     Adjustment,
@@ -73,7 +73,9 @@ class Contrast:
         return self.estimate(values), self.variance(values)
 
 
-def antigen_effects(design: Design, logs: np.ndarray, alphas: Sequence[float]) -> list[Effects]:
+def antigen_effects(
+    design: PanelDesign, logs: np.ndarray, alphas: Sequence[float]
+) -> list[Effects]:
     """The effects, with intervals that miss with each of these chances.
 
     `logs` holds the readings' natural logs, or NaN for an antigen that has no fold change.

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from relspace_cli.panels.panel import means_by, rows_by, sums_by
-from relspace_cli.panels.resampling import Design, batches
+from relspace_cli.panels.resampling import PanelDesign, batches
 from relspace_cli.panels.selection.adjustment import (
     ROUNDING,
     Adjustment,
@@ -40,7 +40,7 @@ class RankStatistic:
     antigen that was lost in one group, would stand out from the shuffles.
     """
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: PanelDesign) -> None:
         self.panel = panel = design.panel
         self.adjustment = Adjustment(panel, panel.rows)
         self.measured = (~np.isnan(panel.readings)).astype(float)
@@ -138,7 +138,7 @@ class RankStatistic:
         return (self.z(labellings) ** 2 * (1 - shares[:, :, None])).sum(axis=1)
 
 
-def rank_test(design: Design, permutations: int, seed: int, runner: Runner) -> RankTest:
+def rank_test(design: PanelDesign, permutations: int, seed: int, runner: Runner) -> RankTest:
     """Each antigen's own p-value, and Westfall and Young's (1993) step-down adjustment of it."""
     statistic, real = RankStatistic(design), [design.panel.groups]
     observed = statistic.chi_squared(real)[0].round(9)
@@ -154,7 +154,7 @@ def rank_test(design: Design, permutations: int, seed: int, runner: Runner) -> R
 
 
 def _matches(
-    shared: tuple[Design, RankStatistic, np.ndarray, np.ndarray, int], batch: range
+    shared: tuple[PanelDesign, RankStatistic, np.ndarray, np.ndarray, int], batch: range
 ) -> np.ndarray:
     """From the weakest antigen up: the shuffles that match it, and in which it or a weaker does."""
     design, statistic, observed, rising, seed = shared

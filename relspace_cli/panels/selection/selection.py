@@ -7,7 +7,7 @@ import numpy as np
 
 from relspace_cli.config.panel import AntigensConfig
 from relspace_cli.panels.panel import Panel
-from relspace_cli.panels.resampling import Design
+from relspace_cli.panels.resampling import PanelDesign
 from relspace_cli.panels.selection.antigens import Screening, screen
 from relspace_cli.panels.selection.binomial import Binomial
 from relspace_cli.panels.selection.effects import Effects, antigen_effects
@@ -65,7 +65,7 @@ class Selection:
 def select_antigens(setup: Setup, settings: AntigensConfig, runner: Runner) -> Selection:
     panel, rule, seed = setup.panel, setup.recipe.rule, setup.recipe.seed
     require_groups(panel, subjects=1)
-    design = Design(panel)
+    design = PanelDesign(panel)
     test = rank_test(design, settings.permutations, seed, runner)
     contrasts = len(panel.antigens) * (1 if panel.group_count == 2 else panel.group_count)
     logs = natural_logs(panel.readings, settings.scale)
