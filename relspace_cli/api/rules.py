@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from relspace_cli.api import inputs
 from relspace_cli.api.rule_study import Described, describe_study, number_column, unused_name
+from relspace_cli.config.outcomes import OUTCOME_TYPES
 from relspace_cli.config.rules import RulesConfig
 from relspace_cli.config.schema import Config
 from relspace_cli.errors import UserError, listing, quote, suggestion
@@ -293,10 +294,10 @@ class RuleMiner(ClassifierMixin, TransformerMixin, BaseEstimator):
         return words.index("yes") if set(words) == {"yes", "no"} else int(codes.mean() <= 0.5)
 
     def _outcome(self, y: Any, frame: pd.DataFrame, reset: bool) -> Column:
-        name = unused_name("y", frame)
+        name, kind = unused_name("y", frame), OUTCOME_TYPES.get(self.outcome_type)
         if y is None:
             raise UserError("RuleMiner requires y to be passed, but the target y is None.")
-        if self.outcome_type in ("count", "continuous"):
+        if kind and kind.numeric:
             if len(frame) == 1:
                 raise UserError("y has only 1 sample. Give more rows.")
             return number_column(y, name, frame)

@@ -8,6 +8,7 @@ import typer
 
 from relspace_cli.commands.boundary import error_boundary
 from relspace_cli.commands.options import Delimiter, Encoding, Force, HeaderRow
+from relspace_cli.config.outcomes import OutcomeName
 from relspace_cli.errors import UserError, cannot_write
 
 _GUESSED = "  [default: guessed]"
@@ -28,8 +29,7 @@ def command(
         str | None, typer.Option(metavar="COLUMN", help=f"The household or village.{_GUESSED}")
     ] = None,
     outcome_type: Annotated[
-        Literal["binary", "count", "survival", "continuous"] | None,
-        typer.Option(help=f"The kind of outcome, for rules.{_GUESSED}"),
+        OutcomeName | None, typer.Option(help=f"The kind of outcome, for rules.{_GUESSED}")
     ] = None,
     time: Annotated[
         str | None, typer.Option(metavar="COLUMN", help=f"Person-time or follow-up.{_GUESSED}")

@@ -28,11 +28,6 @@ _MEANINGS = {
     "matched": "cases are compared with their own controls",
     "weight": "the survey's sampling weights",
 }
-_OUTCOMES = {
-    "count": "a count, for rate ratios",
-    "survival": "the time to an event, for hazard ratios",
-    "continuous": "a measurement, for mean differences",
-}
 _OPTIONS = {
     "rules": """
 # rules:
@@ -87,7 +82,7 @@ def _outcome(draft: Draft) -> Iterator[str]:
     data = draft.data
     yield f"outcome: {_scalar(data.outcome)}"
     if data.outcome_type != "binary":
-        yield _line(draft, "outcome_type", data.outcome_type, _OUTCOMES[data.outcome_type])
+        yield _line(draft, "outcome_type", data.outcome_type, data.outcome_kind.purpose)
     if isinstance(data.positive, Range):
         lowest = number_text(data.positive.min or 0)
         yield _line(draft, "positive", f"{{min: {lowest}}}", "the top quarter is the event")
@@ -217,7 +212,7 @@ def show_draft(draft: Draft, config: Path) -> None:
         purpose = f"a panel of {counted(len(draft.variables), 'antigen')}"
     say(f"Wrote {config}, for {purpose}.", bold=True)
     if data.outcome_type != "binary" and "outcome_type" not in draft.given:
-        say(f"The outcome is taken for {_OUTCOMES[data.outcome_type]}: check data.outcome_type.")
+        say(f"The outcome is taken for {data.outcome_kind.purpose}: check data.outcome_type.")
     if data.where:
         say(f"Only {counted(int(study.used.sum()), 'row')} are used: see data.where.")
     if data.positive and "positive" not in draft.given:

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from relspace_cli.config.base import ConfigSection, Names, expecting
 from relspace_cli.config.conditions import Condition, Range
+from relspace_cli.config.outcomes import OUTCOME_TYPES, OutcomeName, OutcomeType
 from relspace_cli.errors import quote
 
 
@@ -87,7 +88,7 @@ class DataConfig(ConfigSection):
         description="Covariates that searches, tests and classifiers must get beyond. They are "
         "no variables themselves.",
     )
-    outcome_type: Literal["binary", "count", "survival", "continuous"] = Field(
+    outcome_type: OutcomeName = Field(
         "binary", description="The kind of outcome that rules are sought for."
     )
     time: str | None = Field(
@@ -159,15 +160,20 @@ class DataConfig(ConfigSection):
     @model_validator(mode="after")
     def _keys_suit_the_outcome(self) -> Self:
         kind = self.outcome_type
-        if kind == "survival" and not self.time:
-            raise ValueError("outcome_type survival needs time. Name the column of follow-up.")
-        if self.time and kind in ("binary", "continuous"):
-            raise ValueError("time needs outcome_type count or survival. Set one, or remove time.")
-        if self.positive and kind in ("count", "continuous"):
+        if self.outcome_kind.time == "required" and not self.time:
+            raise ValueError(f"outcome_type {kind} needs time. Name the column of follow-up.")
+        if self.outcome_kind.time == "refused" and self.time:
+            timed = " or ".join(name for name, x in OUTCOME_TYPES.items() if x.time != "refused")
+            raise ValueError(f"time needs outcome_type {timed}. Set one, or remove time.")
+        if self.outcome_kind.numeric and self.positive:
             raise ValueError(f"positive has no meaning for outcome_type {kind}. Remove it.")
         if self.matched and (kind != "binary" or self.weight):
             raise ValueError("matched needs a binary outcome and no weight. Remove one of them.")
         return self
+
+    @property
+    def outcome_kind(self) -> OutcomeType:
+        return OUTCOME_TYPES[self.outcome_type]
 
     @property
     def layout(self) -> dict[str, Any]:

@@ -75,7 +75,7 @@ class RiskModel:
             for name, own in zip(rules, terms, strict=True)
         }
         outcome = study.outcome
-        if outcome.predicted.endswith("ratio"):
+        if outcome.predicts_ratio:
             return cls(outcome.link, outcome.predicted, 0.0, by_rule, {}, covariates)
         intercepts = solution.intercepts + average
         if outcome.link != "identity":

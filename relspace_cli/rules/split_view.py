@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from relspace_cli.config.conditions import Condition
+from relspace_cli.config.outcomes import OUTCOME_TYPES, OutcomeType
 from relspace_cli.render.numbers import counted, listed
 from relspace_cli.results.origin import within_cohorts
 from relspace_cli.results.result import Flow
@@ -13,6 +14,10 @@ _PARTS = {
     "validation": "Held out for validation",
     "replication": "Other cohorts, for replication",
 }
+
+
+def outcome_kind(document: Document) -> OutcomeType:
+    return OUTCOME_TYPES[document["config"]["data"].get("outcome_type", "binary")]
 
 
 def part_text(part: Document) -> str:
@@ -40,17 +45,15 @@ def flow(document: Document) -> Flow:
 def split_methods(document: Document) -> Iterator[str]:
     config, parts = document["config"], document["parts"]
     outcome, positive = config["data"]["outcome"], config["data"]["positive"]
-    kind, time = config["data"].get("outcome_type"), config["data"].get("time")
-    if kind == "continuous":
-        yield f"The outcome was the measurement {outcome}."
-    elif kind == "count":
-        yield f"The outcome was the count {outcome}" + (f", over {time}." if time else ".")
+    kind, time = outcome_kind(document), config["data"].get("time")
+    if kind.numeric:
+        yield f"The outcome was the {kind.noun} {outcome}" + (f", over {time}." if time else ".")
     elif positive:
         event = positive if isinstance(positive, dict) else {"levels": positive}
         yield f"The event was {Condition(variable=outcome, **event)}."
     else:
         yield f"The event was recorded in the column {outcome}."
-    if kind == "survival":
+    if kind.time == "required":
         yield f"Follow-up was recorded in the column {time}."
     if not parts["learning"]["rows"]:
         return

@@ -16,14 +16,6 @@ from relspace_cli.stats.small_samples import log10_tail
 from relspace_cli.study.effects import effect
 from relspace_cli.study.study import Study
 
-_METHODS = {
-    "binary": "modified Poisson",
-    "count": "Poisson",
-    "survival": "Cox",
-    "continuous": "linear",
-    "matched": "conditional logistic",
-}
-
 
 def is_logistic(study: Study) -> bool:
     """Whether the study is plain enough, and leaves room for terms beside its cohorts."""
@@ -33,7 +25,7 @@ def is_logistic(study: Study) -> bool:
 
 def method_name(study: Study) -> str:
     if not is_logistic(study):
-        return _METHODS[study.outcome.kind]
+        return study.outcome.regression
     return "GEE" if study.design.cluster_count < len(study) else "logistic"
 
 

@@ -56,7 +56,7 @@ def without_identifiers(study: Study) -> Study:
 
 def _copies(column: Column, study: Study) -> bool:
     """Any two columns without ties pair off one to one, so measurements are left to `leaks`."""
-    if study.outcome.kind == "continuous":
+    if not study.outcome.has_events:
         return False
     measured = ~column.missing
     values = column.values[measured]

@@ -87,13 +87,13 @@ class _Target:
     @classmethod
     def of(cls, study: Study) -> Self:
         outcome, ranks, ranked = study.outcome, None, "the outcome"
-        if outcome.kind in ("count", "continuous"):
+        if outcome.predicted in ("rate", "mean"):
             ranks = _mid_ranks(outcome.values)
-        elif outcome.kind == "survival" and outcome.time is not None:
+        elif outcome.time is not None:
             ranks = np.full(len(study), np.nan)
             ranks[study.events] = _mid_ranks(outcome.time[study.events])
             ranked = "the time of the event"
-        events = None if outcome.kind == "continuous" else study.events
+        events = study.events if outcome.has_events else None
         return cls(events, ranks, ranked, study.subjects, study.cohort.codes)
 
 

@@ -161,7 +161,7 @@ def make_study(reader: DataReader, aside: Iterable[str] = ()) -> Study:
 
 def _outcome_column(reader: DataReader) -> Column:
     data = reader.data
-    if data.outcome_type in ("count", "continuous"):
+    if data.outcome_kind.numeric:
         return reader.numbers(data.outcome)
     if isinstance(data.positive, Range):
         return reader.variable(data.outcome)

@@ -77,7 +77,7 @@ def _profile(axes: Axes, profile: Record, validation: Document) -> None:
     axes.set_xlabel(fitted(wording.label(validation, profile["condition"]["variable"]), 48, 1))
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter("{x:,.8g}")
-    if validation["outcome"]["kind"] != "continuous":
+    if validation["outcome"]["level_name"] != "mean":
         axes.set_ylim(0, min(axes.get_ylim()[1], 102) if is_share(validation) else None)
 
 
@@ -166,7 +166,7 @@ def overlap(combinations: Sequence[Record], validation: Document) -> Picture:
         dots.tick_params(length=0, labeltop=True, labelbottom=False)
         levels.set_xlabel(fitted(level_axis(validation), 26, 3))
         levels.grid(axis="y", color="#EEEEEE")
-        if validation["outcome"]["kind"] != "continuous":
+        if validation["outcome"]["level_name"] != "mean":
             levels.set_xlim(left=0)
         return png_bytes(figure)
 
@@ -258,7 +258,7 @@ def calibration(performance: Record, validation: Document) -> Picture:
         _points(axes, across, bands, scale, joined=False)
         if absolute:
             limits = [*axes.get_xlim(), *axes.get_ylim()]
-            low = min(limits) if validation["outcome"]["kind"] == "continuous" else 0
+            low = min(limits) if validation["outcome"]["level_name"] == "mean" else 0
             axes.plot(*[(low, max(limits))] * 2, color=GREY, ls=":", label="perfect agreement")
             axes.set(xlim=(low, max(limits)), ylim=(low, max(limits)))
             axes.legend(loc="lower right")

@@ -70,7 +70,7 @@ def _calibration(study: Study, predicted: np.ndarray, fewest: int) -> list[dict[
     bands = np.searchsorted(tops, predicted)
     # A rate is of the time at risk, and a survey's figures are of its population.
     weights = np.ones(len(study)) if study.design.weights is None else study.design.weights
-    if study.outcome.kind == "count" and study.outcome.time is not None:
+    if study.outcome.predicted == "rate" and study.outcome.time is not None:
         weights = weights * study.outcome.time
     return [
         {

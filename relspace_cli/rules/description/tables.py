@@ -16,6 +16,7 @@ from relspace_cli.results.table import (
 )
 from relspace_cli.results.wording import name_and_unit
 from relspace_cli.rules.columns import ID, VARIABLE
+from relspace_cli.rules.split_view import outcome_kind
 from relspace_cli.rules.validation.wording import outcome_text, rows_noun
 
 _LEVEL = {
@@ -98,13 +99,13 @@ def who_was_studied(validation: Document) -> Grid | None:
 
 
 def _groups(validation: Document, population: Record) -> list[str]:
-    kind, outcome = validation["outcome"]["kind"], outcome_text(validation)
-    if kind == "matched":
+    outcome = outcome_text(validation)
+    if validation["outcome"]["kind"] == "matched":
         return ["Cases", "Controls"]
-    if kind == "continuous":
+    if validation["outcome"]["level_name"] == "mean":
         name, unit = name_and_unit(outcome)
         above = f"{name} above {amount_text(population['threshold'])} {unit}"
         return [above.rstrip(), "The others"]
-    if kind == "count":
+    if outcome_kind(validation).numeric:
         return [f"{outcome}: 1 or more", "None"]
     return [outcome, "The others"]

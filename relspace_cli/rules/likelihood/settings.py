@@ -44,7 +44,7 @@ def limited_space(learning: Study, settings: RulesConfig) -> tuple[Space, Limits
 
 def has_lift(study: Study) -> bool:
     """Whether rules are to raise the risk of an event."""
-    return study.outcome.kind in ("binary", "matched") and study.outcome.direction == "high"
+    return study.outcome.level_name == "risk" and study.outcome.direction == "high"
 
 
 def _min_risk(learning: Study, settings: RulesConfig) -> float:

@@ -40,7 +40,7 @@ def pooled_residuals(study: Study) -> Residuals:
     """From the level of all the rows, as in the paper, or of each matched set. A measurement
     keeps its own scale."""
     outcome, weights = study.outcome, study.predictors.weights
-    if outcome.kind == "continuous":
+    if not outcome.has_events:
         deviations = outcome.values - np.average(outcome.values, weights=weights)
         scores = deviations / np.sqrt(np.average(deviations**2, weights=weights))
         residuals = Residuals.weighted(scores, np.ones(len(study)), np.zeros(len(study)), weights)

@@ -2,17 +2,11 @@
 
 from collections.abc import Iterator
 
+from relspace_cli.config.outcomes import OUTCOME_TYPES
 from relspace_cli.render.numbers import counted, listed
 from relspace_cli.results.origin import within_cohorts
 from relspace_cli.results.table import Document
 from relspace_cli.rules.split_view import split_methods
-
-_MODELS = {
-    "binary": "a logistic model",
-    "count": "a negative binomial model",
-    "survival": "a Cox model",
-    "continuous": "a linear model of the outcome's normal scores",
-}
 
 
 def methods(mined: Document) -> Iterator[str]:
@@ -46,7 +40,9 @@ def _likelihood_search(mined: Document) -> Iterator[str]:
         f"{'branch and bound' if exact else 'coordinate ascent from many starts'}, after HyperCube "
         "(Loucoubar et al. 2011, PLoS ONE 6:e24085)."
     )
-    model = "a conditional logistic model" if data["matched"] else _MODELS[data["outcome_type"]]
+    model = OUTCOME_TYPES[data["outcome_type"]].working_model
+    if data["matched"]:
+        model = "a conditional logistic model"
     known = [*filter(None, [data["matched"] or data["cohort"]]), *data["adjust"], "the other rules"]
     yield (
         "A rule was scored by its likelihood ratio against the other rows in which its variables "
@@ -60,13 +56,14 @@ def _likelihood_search(mined: Document) -> Iterator[str]:
         "Each condition paid a penalty of twice the logarithm of the number of conditions that it "
         f"was chosen from{scaled}."
     )
-    yield (
-        f"Up to {counted(settings['max_rules'] or 10, 'rule')} were added for as long as they paid."
-        if exact
-        else f"Up to {counted(settings['max_rules'] or 10, 'rule')} were added for as long as they "
-        "paid, each was then revised given the others, and bounds were moved to the roundest "
-        "value that fitted about as well."
-    )
+    most = counted(settings["max_rules"] or 10, "rule")
+    added = f"Up to {most} were added for as long as they paid"
+    if not exact:
+        added += (
+            ", each was then revised given the others, and bounds were moved to the roundest value "
+            "that fitted about as well"
+        )
+    yield f"{added}."
 
 
 def _likelihood_test(mined: Document) -> Iterator[str]:

@@ -44,7 +44,7 @@ class MinedRule:
         inside, outcome = rule.rows(learning.variables), learning.outcome
         size, positives = int(inside.sum()), int(outcome.values[inside].sum())
         purity = lift = None
-        if outcome.kind in ("binary", "matched"):
+        if outcome.level_name == "risk":
             prevalence = float(learning.events.mean())
             purity, lift = positives / size, positives / size / prevalence
             if z is None:
@@ -56,7 +56,7 @@ class MinedRule:
             id=f"R{number + 1}",
             rule=rule,
             size=size,
-            positives=None if outcome.kind == "continuous" else positives,
+            positives=positives if outcome.has_events else None,
             subjects=len(np.unique(learning.subjects[inside])),
             unknown=int(rule.unknown(learning.variables).sum()),
             purity=purity,
@@ -89,7 +89,7 @@ class Mining:
 
 def coverage(rules: Sequence[MinedRule], learning: Study) -> float | None:
     """The share of the events that are in any rule. A measurement has none."""
-    if learning.outcome.kind == "continuous":
+    if not learning.outcome.has_events:
         return None
     inside = np.zeros(len(learning), dtype=bool)
     for mined in rules:

@@ -33,7 +33,7 @@ def findings_grid(validation: Document) -> Grid | None:
     }
     level, number = outcome["level_name"], partial(level_number, validation)
     columns = f"id text size positives {level} {level}_outside effect"
-    if outcome["kind"] in ("binary", "matched") and outcome["direction"] == "high":
+    if level == "risk" and outcome["direction"] == "high":
         columns += " sensitivity specificity"
     if failed:
         columns += " validated"

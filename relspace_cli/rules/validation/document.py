@@ -120,7 +120,7 @@ def _effect(effect: Effect) -> dict[str, Any]:
 
 
 def _curves(tested: TestedRule, rows: EvaluationSet | None) -> dict[str, Any] | None:
-    if rows is None or rows.study.outcome.kind != "survival":
+    if rows is None or rows.study.outcome.measure != "hazard ratio":
         return None
     return asdict(survival_curves(rows.study, tested.rule))
 

@@ -6,7 +6,7 @@ from relspace_cli.render.numbers import counted, listed
 from relspace_cli.results.origin import filter_text, within_cohorts
 from relspace_cli.results.table import Document, Record
 from relspace_cli.results.wording import label
-from relspace_cli.rules.split_view import part_text
+from relspace_cli.rules.split_view import outcome_kind, part_text
 from relspace_cli.rules.validation.tables import HETEROGENEITY, PARTS
 from relspace_cli.stats import ALPHA
 
@@ -49,11 +49,8 @@ def _what_was_tested(validation: Document) -> Iterator[str]:
 
 
 def _effects(validation: Document) -> Iterator[str]:
-    outcome, design, data = (
-        validation["outcome"],
-        validation["design"],
-        validation["config"]["data"],
-    )
+    outcome, design = validation["outcome"], validation["design"]
+    data = validation["config"]["data"]
     steps = []
     if data["matched"] or data["cohort"]:
         steps.append(f"stratified by {'matched set' if data['matched'] else 'cohort'}")
@@ -78,7 +75,7 @@ def _effects(validation: Document) -> Iterator[str]:
             "A rule's effect was estimated among the rows in which all its variables were "
             "measured. Crude figures compare it with every row known to be outside it."
         )
-    if outcome["kind"] == "survival":
+    if outcome["measure"] == "hazard ratio":
         yield "Survival curves are Kaplan and Meier's, with no adjustment."
 
 
@@ -98,7 +95,7 @@ def _variances(validation: Document) -> Iterator[str]:
         yield f"Intervals are at 95%, and they and the tests allow for {listed(shared)}."
     else:
         yield "Intervals are at 95%."
-    if shared or data["weight"] or validation["outcome"]["kind"] in ("count", "continuous"):
+    if shared or data["weight"] or outcome_kind(validation).numeric:
         yield (
             "Each variance was the larger of a bias-reduced sandwich estimate (CR2) and a "
             "model-based one, with Satterthwaite's degrees of freedom."
@@ -111,14 +108,11 @@ def _variances(validation: Document) -> Iterator[str]:
 
 
 def _tests(validation: Document) -> Iterator[str]:
-    outcome, design, data = (
-        validation["outcome"],
-        validation["design"],
-        validation["config"]["data"],
-    )
+    outcome, design = validation["outcome"], validation["design"]
+    data = validation["config"]["data"]
     shared = design["subjects_repeat"] or design["clusters"] or design["periods"]
     plain = not (shared or data["weight"] or validation["adjusted_for"])
-    if outcome["kind"] == "continuous":
+    if outcome["level_name"] == "mean":
         test = "t tests"
     else:
         yield "Intervals of ratios invert a likelihood-ratio test on effective counts of events."

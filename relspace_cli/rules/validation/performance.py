@@ -41,7 +41,7 @@ def performance_document(
 
 def _model(study: Study, predicted: np.ndarray) -> dict[str, Any] | None:
     """A hazard or odds ratio predicts no level to compare with the one observed."""
-    if study.outcome.predicted.endswith("ratio"):
+    if study.outcome.predicts_ratio:
         return None
     everyone = summarise(study, np.ones(len(study), dtype=bool))
     entry = {

@@ -123,7 +123,7 @@ def outcome_text(validation: Document) -> str:
 
 
 def is_share(validation: Document) -> bool:
-    return validation["outcome"]["kind"] in ("binary", "matched")
+    return validation["outcome"]["level_name"] == "risk"
 
 
 def level_scale(validation: Document) -> int:
@@ -163,7 +163,7 @@ def level_axis(validation: Document) -> str:
         return "Share that are cases (%)"
     if is_share(validation):
         return f"{outcome}, risk (%)"
-    if validation["outcome"]["kind"] == "continuous" or unit == "each":
+    if validation["outcome"]["level_name"] == "mean" or unit == "each":
         return f"{outcome}, mean"
     return f"{outcome}, rate {unit}"
 

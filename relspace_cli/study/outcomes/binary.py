@@ -24,6 +24,7 @@ class Binary(Outcome):
     kind = "binary"
     link: ClassVar[Link] = "logit"
     model_name = "Poisson regression of the yes/no outcome (Zou 2004)"
+    regression = "modified Poisson"
     why_no_table: ClassVar[str | None] = None
 
     @classmethod

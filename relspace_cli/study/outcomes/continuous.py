@@ -25,6 +25,7 @@ class Continuous(Outcome):
     measure = "mean difference"
     level_name = "mean"
     model_name = "linear regression, with intervals widened for skewness (Hall 1992)"
+    regression = "linear"
     has_events = False
 
     @classmethod

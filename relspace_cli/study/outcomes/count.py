@@ -23,6 +23,7 @@ class Count(Outcome):
     measure = "rate ratio"
     level_name = "rate"
     model_name = "Poisson regression, allowing for overdispersion"
+    regression = "Poisson"
 
     @classmethod
     def read(cls, column: Column, time: Column | None, used: np.ndarray, data: DataConfig) -> Self:

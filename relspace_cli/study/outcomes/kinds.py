@@ -1,30 +1,26 @@
 """Giving a study the kind of outcome that its config names."""
 
 from dataclasses import replace
+from importlib import import_module
 
 from relspace_cli.config.data import DataConfig
+from relspace_cli.config.outcomes import OUTCOME_TYPES
 from relspace_cli.errors import UserError, quote
-from relspace_cli.study.outcomes.binary import Binary
-from relspace_cli.study.outcomes.continuous import Continuous
-from relspace_cli.study.outcomes.count import Count
-from relspace_cli.study.outcomes.matched import Matched, check_sets
+from relspace_cli.study.outcomes.matched import check_sets
 from relspace_cli.study.outcomes.outcome import Outcome
-from relspace_cli.study.outcomes.survival import Survival
 from relspace_cli.study.study import Study
 
 KINDS: dict[str, type[Outcome]] = {
-    outcome.kind: outcome for outcome in (Binary, Matched, Count, Survival, Continuous)
+    name: getattr(import_module(f"{__package__}.{name}"), name.capitalize())
+    for name in (*OUTCOME_TYPES, "matched")
 }
-
-
-def outcome_kind(data: DataConfig) -> type[Outcome]:
-    return KINDS["matched" if data.matched else data.outcome_type]
 
 
 def with_outcome(study: Study, data: DataConfig) -> Study:
     """For a study as it was read, whose outcome is still a plain column."""
     column, time = study.outcome.column, study.aside[data.time] if data.time else None
-    outcome = outcome_kind(data).read(column, time, study.used, data)
+    kind = KINDS["matched" if data.matched else data.outcome_type]
+    outcome = kind.read(column, time, study.used, data)
     if not outcome.take(study.used).varies:
         raise UserError(
             f"column {quote(column.name)} is the same in every row in use. "

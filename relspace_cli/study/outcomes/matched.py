@@ -22,6 +22,7 @@ class Matched(Binary):
     predicted = "odds ratio"
     measure = "odds ratio"
     model_name = "conditional logistic regression"
+    regression = "conditional logistic"
     why_no_table = "matching fixes the share of cases"
 
     def model(self, sides: Sides) -> EffectModel:

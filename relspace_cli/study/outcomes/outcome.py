@@ -37,6 +37,7 @@ class Outcome:
     level_name: ClassVar[str] = "risk"  # what sums up a group of rows
     has_events: ClassVar[bool] = True
     model_name: ClassVar[str] = ""  # for the methods paragraph
+    regression: ClassVar[str] = ""  # the same model in a word or two, for tables
     why_no_table: ClassVar[str | None] = "the outcome is not yes or no"  # of 2 x 2 cells
 
     @classmethod
@@ -47,6 +48,11 @@ class Outcome:
     def take(self, rows: np.ndarray) -> Self:
         time = None if self.time is None else self.time[rows]
         return replace(self, column=self.column.take(rows), values=self.values[rows], time=time)
+
+    @property
+    def predicts_ratio(self) -> bool:
+        """Whether the model has no baseline, and so only compares rows with one another."""
+        return self.predicted == self.measure
 
     @property
     def varies(self) -> bool:

@@ -24,6 +24,7 @@ class Survival(Outcome):
     measure = "hazard ratio"
     level_name = "rate"
     model_name = "Cox regression with Efron's method for ties"
+    regression = "Cox"
 
     @classmethod
     def read(cls, column: Column, time: Column | None, used: np.ndarray, data: DataConfig) -> Self:

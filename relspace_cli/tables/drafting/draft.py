@@ -71,7 +71,7 @@ def draft_config(table: TextTable, given: dict[str, Any], kind: Kind | None) -> 
 
     data = _with_codes(data, entries, free)
     outcome = entries[data.outcome]
-    wants_event = data.outcome_type in ("binary", "survival") and not data.positive
+    wants_event = not data.outcome_kind.numeric and not data.positive
     if wants_event and (kind == "rules" or len(outcome.values) > MAX_GROUPS):
         levels = DataReader(table, data, quiet=True).labels(outcome.name)
         positive = likely_positive(outcome, levels, entries.get(data.time or ""))
