@@ -26,8 +26,7 @@ from relspace_cli.rules.likelihood.settings import AUTO_SIZE_FLOOR as LIKELIHOOD
 from relspace_cli.rules.mining.analysis import mining_document
 from relspace_cli.rules.mining.exports import export_files
 from relspace_cli.rules.mining.mining import mine
-from relspace_cli.rules.mining.results import MinedRule, Mining
-from relspace_cli.rules.risk import RiskModel
+from relspace_cli.rules.mining.results import MinedRule, Mining, risk_model
 from relspace_cli.rules.search.settings import AUTO_SIZE_FLOOR as PAPER_FLOOR
 from relspace_cli.rules.split import Split
 from relspace_cli.runtime.console import warn
@@ -71,7 +70,8 @@ class RuleMiner(ClassifierMixin, TransformerMixin, BaseEstimator):
     ----------
     rules_ : every rule, best first, with its figures on the learning rows.
     findings_ : those that beat chance; all of them if `permutations` is 0.
-    risk_model_ : the findings together, with the cohorts and covariates.
+    risk_model_ : the findings together, with the cohorts and covariates. Under the likelihood
+        objective, its coefficients are shrunk for the search's optimism.
     positive_ : the class that was taken for the event.
     """
 
@@ -169,7 +169,7 @@ class RuleMiner(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.rules_: list[MinedRule] = mining.rules
         self.findings_ = [rule for rule in self.rules_ if (rule.p_search or 0) <= self.alpha]
         modelled = [x for x in self.findings_ if x.minimized][:MOST_MODELLED]
-        self.risk_model_ = RiskModel.fit(study, {x.id: x.rule for x in modelled})
+        self.risk_model_ = risk_model(modelled, study)
         self._overall = level(study) if self.risk_model_.predicted == "risk" else 1.0
         nobody = np.arange(0)
         used = {part.variable for mined in self.rules_ for part in mined.rule.conditions}
@@ -254,7 +254,7 @@ class RuleMiner(ClassifierMixin, TransformerMixin, BaseEstimator):
     def to_frame(self) -> pd.DataFrame:
         """The rules as a table, with the columns of rules.csv."""
         check_is_fitted(self)
-        names = [field.name for field in fields(MinedRule) if field.name != "bounds"]
+        names = [x.name for x in fields(MinedRule) if x.name not in ("bounds", "shrinkage")]
         rows = [{**vars(mined), "rule": str(mined.rule)} for mined in self.rules_]
         return pd.DataFrame(rows, columns=names).rename(columns={"rule": "text"})
 

@@ -62,12 +62,13 @@ def test_validation_is_carried_over(mined):
     assert found.any_validated.equals(found.R1) and "  validated" in done.stdout
 
 
-def test_rules_of_release_0_2_0_give_the_predictions_that_it_gave(project):
-    old = STORED / "rules-0.2.0"
+@pytest.mark.parametrize(("release", "outcome"), [("0.2.0", "attack"), ("0.3.0", "sick")])
+def test_rules_of_an_earlier_release_give_the_predictions_that_it_gave(project, release, outcome):
+    old = STORED / f"rules-{release}"
     done = project.run("predict", old / "rules.json", old / "new.csv", "--out", ".")
     name = "predictions-new.csv"
     assert (project.folder / name).read_bytes() == (old / name).read_bytes()
-    assert "meet a rule for 'attack'" in done.stdout
+    assert f"meet a rule for '{outcome}'" in done.stdout
 
 
 def test_a_rule_that_could_not_be_tested_has_not_failed(project):

@@ -102,15 +102,17 @@ def test_results_are_the_same_on_any_number_of_cores(project, analysed):
     assert results[0] == results[1]
 
 
-def test_predict_gives_the_risk_of_a_logistic_model_of_rules_and_sites(project, analysed):
+def test_predict_gives_the_risk_of_a_shrunk_logistic_model_of_rules_and_sites(project):
     design = Design(4000, ("a >= 70", "c >= 75 and exposed == 'yes'"), 4, (0.05, 0.2), noise=2)
     table, keys = draw(design, np.random.default_rng(0))
-    analysed(table, keys)
-    project.run("predict", "study.yaml", "table.csv")
+    table.to_csv(project.folder / "table.csv", index=False)
+    config = project.configure(data={"path": "table.csv", "outcome": "y", **keys}, **QUICK)
+    project.run("mine-rules", config)
+    project.run("predict", config, "table.csv")
     answers = pd.read_csv(project.folder / "results/study/predictions-table.csv")
-    ids = [rule["id"] for rule in project.result("rules.json")["rules"]]
-    terms = sm.add_constant(np.column_stack([answers[ids].astype(float), table["site"]]))
-    assert len(ids) >= 2
-    assert answers["risk"].to_numpy() == approx(
-        sm.Logit(table["y"], terms).fit(disp=0).predict(), abs=0.005
-    )
+    shrinkage = pd.Series(project.result("rules.json")["risk_model"]["shrinkage"])
+    assert len(shrinkage) >= 2 and shrinkage.between(0.7, 0.99).all()
+    rules, sites = answers[shrinkage.index], pd.get_dummies(table["site"], dtype=float)
+    fitted = sm.Logit(table["y"], rules.join(sites)).fit(disp=0).params[shrinkage.index]
+    expected = sm.Logit(table["y"], sites, offset=rules @ (shrinkage * fitted)).fit(disp=0)
+    assert answers["risk"].to_numpy() == approx(expected.predict(), abs=0.005)

@@ -131,6 +131,7 @@ def _fold(shared: tuple[Study, RulesConfig, Null, np.ndarray], fold: int) -> np.
         search = RuleSearch(first_objective(training, settings), settings, QUICK)
     except UserError:  # the limits leave no room in so few rows
         return np.nan
-    rules = {str(i): member.rule for i, member in enumerate(search.forward([], null))}
-    columns = {**test.variables, **test.covariates}
-    return RiskModel.fit(training, rules).predict(rules, columns, len(test), test.cohort)
+    members = {str(i): member for i, member in enumerate(search.forward([], null))}
+    rules = {name: member.rule for name, member in members.items()}
+    model = RiskModel.fit(training, rules, {name: x.shrinkage for name, x in members.items()})
+    return model.predict(rules, {**test.variables, **test.covariates}, len(test), test.cohort)

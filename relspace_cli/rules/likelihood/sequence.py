@@ -11,7 +11,7 @@ from relspace_cli.rules.likelihood.chance import Null, search_statistic
 from relspace_cli.rules.likelihood.kernels.conditions import TIE
 from relspace_cli.rules.likelihood.objective import Likelihood
 from relspace_cli.rules.likelihood.search import QUICK, THOROUGH, Effort, Found, best_box
-from relspace_cli.rules.risk import fit_rules, rule_terms
+from relspace_cli.rules.risk import fit_rules, rule_terms, shrinkage_factor
 from relspace_cli.rules.search.describing import describe
 from relspace_cli.rules.search.kernels.grid import AXIS, HIGH, LOW
 from relspace_cli.study.rule import Rule
@@ -35,6 +35,7 @@ class Member:
     added: float  # its score, given the other rules
     statistic: float  # what it may claim against the shuffles
     ranges: list[BoundRange]
+    shrinkage: float  # of its coefficient in the risk model
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +88,9 @@ class RuleSearch:
             if getattr(x, end) is not None
         }
         ranges = [x for x in plausible_ranges(objective, box) if (x.variable, x.end) in printed]
-        return Member(box, rule, terms, objective.score(box), statistic, ranges)
+        added = objective.score(box)
+        factor = shrinkage_factor(added, objective.paid(box))
+        return Member(box, rule, terms, added, statistic, ranges, factor)
 
     def _improved(self, objective: Likelihood, quick: Found, start: Member | None) -> Found:
         if start is not None:

@@ -22,6 +22,12 @@ def methods(mined: Document) -> Iterator[str]:
         yield f"The first rule {proved} to be the best possible on those rows."
     if mined["null_scores"]:
         yield from _likelihood_test(mined)
+    if (mined["risk_model"] or {}).get("shrinkage"):
+        yield (
+            "In the risk model, each rule's coefficient was multiplied by van Houwelingen and le "
+            "Cessie's heuristic shrinkage factor, with half the rule's penalty as its degrees of "
+            "freedom, and any intercepts were estimated again."
+        )
     if mined["chance"] and (shuffles := len(mined["chance"]["null_z"])):
         yield (
             "To allow for the search, each rule was compared with the best found in each of "

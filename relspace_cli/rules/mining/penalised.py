@@ -10,8 +10,7 @@ from relspace_cli.rules.likelihood.objective import Likelihood
 from relspace_cli.rules.likelihood.search import Found
 from relspace_cli.rules.likelihood.sequence import LATER_RULE, RuleSearch
 from relspace_cli.rules.likelihood.settings import first_objective, has_lift
-from relspace_cli.rules.mining.results import MinedRule, Mining
-from relspace_cli.rules.risk import RiskModel
+from relspace_cli.rules.mining.results import MinedRule, Mining, risk_model
 from relspace_cli.rules.search.exact import Certificate
 from relspace_cli.runtime.tasks import Deadline, Runner
 from relspace_cli.study.study import Study
@@ -59,6 +58,7 @@ def mine_by_likelihood(learning: Study, settings: RulesConfig, seed: int, runner
             score=objective.score(member.box),
             added_score=member.added,
             bounds=member.ranges,
+            shrinkage=member.shrinkage,
         )
         for number, member in enumerate(members)
     ]
@@ -76,5 +76,5 @@ def mine_by_likelihood(learning: Study, settings: RulesConfig, seed: int, runner
         null=null if null.rules else None,
         p_best=null.p_rule(first.statistic) if first else None,
         lift_frontier=points,
-        model=RiskModel.fit(learning, {mined.id: mined.rule for mined in rules}),
+        model=risk_model(rules, learning),
     )

@@ -35,6 +35,7 @@ class MinedRule:
     score: float | None = None  # the rest is for the likelihood objective
     added_score: float | None = None
     bounds: Sequence[BoundRange] = ()
+    shrinkage: float = 1.0  # of its coefficient in the risk model
 
     @classmethod
     def counted(
@@ -85,6 +86,11 @@ class Mining:
     p_best: float | None = None  # of the best candidate, whether or not it became a rule
     lift_frontier: list[LiftPoint] = field(default_factory=list)
     model: RiskModel | None = None
+
+
+def risk_model(rules: Sequence[MinedRule], learning: Study) -> RiskModel:
+    shrinkage = {mined.id: mined.shrinkage for mined in rules}
+    return RiskModel.fit(learning, {mined.id: mined.rule for mined in rules}, shrinkage)
 
 
 def coverage(rules: Sequence[MinedRule], learning: Study) -> float | None:
