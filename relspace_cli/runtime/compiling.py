@@ -1,7 +1,7 @@
 """numba's options, set in one place.
 
-`kernel` marks a function that Python calls. `step` and `large_step` mark those that only compiled
-code calls. All release the GIL, so joblib's threads run them side by side.
+`kernel` marks a function that Python calls. `step`, `large_step` and `section` mark those that
+only compiled code calls. All release the GIL, so joblib's threads run them side by side.
 """
 
 from collections.abc import Callable
@@ -38,8 +38,18 @@ def large_step(function: Function) -> Function:
     """A step that works long enough to repay a call, so that it is not merged into its callers.
 
     Each merged copy is optimised anew, which for large steps is most of the time to compile.
+    numba would otherwise take `forceinline` over from the first caller.
     """
-    return cast(Function, numba.njit(**_BARE, **_OPTIONS)(function))
+    return cast(Function, numba.njit(forceinline=False, **_BARE, **_OPTIONS)(function))
+
+
+def section(function: Function) -> Function:
+    """A part of its only caller, compiled with it and under its options.
+
+    Each step is compiled with all that it calls, so a long chain of steps compiles its last link
+    many times. A section adds no link.
+    """
+    return cast(Function, numba.njit(inline="always")(function))
 
 
 @intrinsic

@@ -35,13 +35,13 @@ from relspace_cli.rules.search.kernels.grid import Grid
 from relspace_cli.rules.search.kernels.nodes import Counts, Weights, Workspace
 from relspace_cli.rules.search.kernels.scoring import Goal, best_possible
 from relspace_cli.rules.search.kernels.stretches import list_stretches, others_in
-from relspace_cli.runtime.compiling import large_step, step
+from relspace_cli.runtime.compiling import large_step, section, step
 
 SLOPES = 2
 ROUNDING = 1e-8  # relative; a node is kept if it fails by less
 
 
-@step
+@section
 def narrow(
     grid: Grid,
     goal: Goal,

@@ -15,7 +15,7 @@ from relspace_cli.rules.search.kernels.grid import (
 )
 from relspace_cli.rules.search.kernels.scoring import INVALID, Goal, score
 from relspace_cli.rules.search.kernels.sweeping import sweep
-from relspace_cli.runtime.compiling import step
+from relspace_cli.runtime.compiling import large_step, section, step
 
 
 @step
@@ -26,7 +26,7 @@ def condition_count(box: np.ndarray) -> int:
     return count
 
 
-@step
+@large_step
 def evaluate(grid: Grid, goal: Goal, scratch: Scratch, box: np.ndarray) -> tuple[float, int]:
     """A box's score and size."""
     select(grid, box, EMPTY, scratch.rows)
@@ -38,7 +38,7 @@ def evaluate(grid: Grid, goal: Goal, scratch: Scratch, box: np.ndarray) -> tuple
     return INVALID, size
 
 
-@step
+@section
 def _choose(
     grid: Grid,
     goal: Goal,
@@ -73,7 +73,7 @@ def _choose(
     return best
 
 
-@step
+@large_step
 def improve(
     grid: Grid,
     goal: Goal,
@@ -98,7 +98,7 @@ def improve(
         moves = Neighbourhood(moves.anchor, moves.fine, moves.any_axis, size + size // 8 + 1)
 
 
-@step
+@section
 def climb(
     grid: Grid,
     goal: Goal,

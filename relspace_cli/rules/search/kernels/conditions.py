@@ -18,7 +18,7 @@ from relspace_cli.rules.search.kernels.grid import (
 )
 from relspace_cli.rules.search.kernels.scoring import Goal, best_possible, score
 from relspace_cli.rules.search.kernels.sweeping import EVENTS, OTHERS
-from relspace_cli.runtime.compiling import step
+from relspace_cli.runtime.compiling import large_step, section, step
 
 JOINABLE_LEVELS = 10  # sets are drawn from this many levels, the most enriched
 
@@ -55,7 +55,7 @@ class Neighbourhood(NamedTuple):
     min_size: int
 
 
-@step
+@section
 def best_condition(
     grid: Grid,
     goal: Goal,
@@ -190,7 +190,7 @@ def _set_runs(
     runs.high_inner, runs.high_outer = high_inner, high_outer
 
 
-@step
+@large_step
 def _best_levels(
     goal: Goal, scratch: Scratch, count: int, anchor: int, min_size: int, best: float
 ) -> float:

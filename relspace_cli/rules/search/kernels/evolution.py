@@ -21,7 +21,7 @@ from relspace_cli.rules.search.kernels.grid import (
     uses,
 )
 from relspace_cli.rules.search.kernels.scoring import INVALID, Goal
-from relspace_cli.runtime.compiling import kernel, step
+from relspace_cli.runtime.compiling import kernel, section, step
 
 
 class Population(NamedTuple):
@@ -136,7 +136,7 @@ def _has_required(goal: Goal, box: np.ndarray) -> bool:
     return filled
 
 
-@step
+@section
 def _repair(
     grid: Grid, goal: Goal, scratch: Scratch, box: np.ndarray, moves: Neighbourhood
 ) -> float:

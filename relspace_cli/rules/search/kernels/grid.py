@@ -14,7 +14,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from relspace_cli.runtime.compiling import kernel, popcount, step
+from relspace_cli.runtime.compiling import kernel, large_step, popcount, step
 
 EMPTY = cast(int, np.int64(-1))  # as a plain int, it would be a type of its own to compile for
 AXIS, LOW, HIGH = 0, 1, 2  # the columns of a condition
@@ -145,7 +145,7 @@ def keep(grid: Grid, condition: np.ndarray, rows: np.ndarray) -> None:
         rows[word] &= inside[word]
 
 
-@step
+@large_step
 def select(grid: Grid, box: np.ndarray, skipped: int, rows: np.ndarray) -> None:
     """Set `rows` to those that meet every condition of a box but the skipped one."""
     copy(grid.everyone, rows)

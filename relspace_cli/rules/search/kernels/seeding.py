@@ -17,7 +17,7 @@ from relspace_cli.rules.search.kernels.grid import (
     uses,
 )
 from relspace_cli.rules.search.kernels.scoring import Goal, best_possible
-from relspace_cli.runtime.compiling import kernel, step
+from relspace_cli.runtime.compiling import kernel, section, step
 
 SPARE_AXES = 3  # axes beyond a rule's limit that are dropped by testing the box without each
 
@@ -93,7 +93,7 @@ def _z(grid: Grid, goal: Goal, box: np.ndarray, skipped: int, rows: np.ndarray) 
     return (events - expected) / np.sqrt(expected * (1 - goal.prevalence))
 
 
-@step
+@section
 def _drop_axes(grid: Grid, goal: Goal, box: np.ndarray, slots: int, rows: np.ndarray) -> float:
     """Drop axes until the box is simple and large enough, and return its score."""
     while True:

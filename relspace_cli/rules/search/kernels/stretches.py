@@ -13,7 +13,7 @@ from relspace_cli.rules.search.kernels.nodes import (
     inward,
     outer,
 )
-from relspace_cli.runtime.compiling import large_step, popcount, step
+from relspace_cli.runtime.compiling import large_step, popcount, section, step
 
 STRETCHES = 7  # about the most along an edge that spans many stored cuts
 FEWEST_STORED = 3  # an edge that spans fewer is walked row by row
@@ -99,7 +99,7 @@ def _share_out(work: Workspace, split: int, edges: np.ndarray, slot: int) -> Non
                 work.charged[word] &= within[word] | first
 
 
-@step
+@section
 def _list_edge(
     grid: Grid,
     work: Workspace,

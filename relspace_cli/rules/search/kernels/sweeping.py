@@ -7,14 +7,14 @@ It is then quicker to read those rows alone, with one axis in each lane of a vec
 import numpy as np
 
 from relspace_cli.rules.search.kernels.grid import ONE, Grid, lowest_bit
-from relspace_cli.runtime.compiling import step
+from relspace_cli.runtime.compiling import large_step, step
 
 EVENTS, OTHERS = 0, 1
 BATCH = 8  # rows that are added up before the counts in memory are touched
 COMPARISONS_PER_WORD = 100  # that take as long as fetching one word of a bitset
 
 
-@step
+@large_step
 def sweep(grid: Grid, rows: np.ndarray, size: int, batch: np.ndarray, counts: np.ndarray) -> bool:
     """Fill `counts` for the `size` rows of a bitset, or return False if that would not pay.
 
