@@ -65,7 +65,7 @@ class Inputs:
     search: Search | None = None
 
     def of(self, panel: Panel, rows: np.ndarray) -> np.ndarray:
-        return self.features.apply(panel.readings[np.ix_(rows, self.antigens)])
+        return self.features.apply(panel.readings[rows].take(self.antigens, axis=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,16 +113,18 @@ class Learning:
         self.design, self.panel, self.rows, self.groups = design, design.panel, rows, groups
         self.recipe, self.runner, self.split, self.repeats = recipe, runner, split, repeats
         self._screening: Screening | None = None
-        self._inputs: dict[Reads, tuple[Inputs, np.ndarray]] = {}
+        self._inputs: dict[Reads, Inputs] = {}
+        self._features: dict[Reads, np.ndarray] = {}
 
     def fit(self, method: str) -> Model:
-        inputs, matrix = self.inputs(CLASSIFIERS[method].reads)
-        training = self.training(method, matrix, inputs.codes)
+        reads = CLASSIFIERS[method].reads
+        inputs = self.inputs(reads)
+        training = self.training(method, self.features(reads), inputs.codes)
         return Model(method, inputs, classifier_named(method).fit(training))
 
     def scores(self, model: Model, rows: np.ndarray) -> np.ndarray:
         """Those of one of its own models, from the features at hand."""
-        return model.classifier.scores(self.inputs(CLASSIFIERS[model.method].reads)[1][rows])
+        return model.classifier.scores(self.features(CLASSIFIERS[model.method].reads)[rows])
 
     def training(self, name: str, matrix: np.ndarray, codes: tuple[Code, ...] = ()) -> Training:
         rows, recipe = self.rows, self.recipe
@@ -150,7 +152,8 @@ class Learning:
             new = folds == fold
             inner = Learning(self.design, rows[~new], self.groups, recipe, self.runner, self.split)
             if "readings" in self._inputs and not isinstance(recipe.choice, int):
-                inner._inputs["readings"] = self._inputs["readings"]  # they ignore the groups
+                inner.use("readings", self.inputs("readings"))  # they ignore the groups
+                inner._features["readings"] = self.features("readings")
             scores[new] = inner.scores(inner.fit(model.method), rows[new])
             scored |= new
             fewest = np.bincount(groups[scored], minlength=count).min()
@@ -169,19 +172,24 @@ class Learning:
             self._screening = screen(self.panel, self.rows, self.groups, recipe.rule, recipe.choice)
         return self._screening
 
-    def inputs(self, reads: Reads) -> tuple[Inputs, np.ndarray]:
-        """And the [row, feature] matrix that they give for all the panel's rows."""
+    def inputs(self, reads: Reads) -> Inputs:
         if reads not in self._inputs:
             self.use(reads, self._learn(reads))
         return self._inputs[reads]
 
     def use(self, reads: Reads, inputs: Inputs) -> None:
         """Take inputs that were learned from these same rows before."""
-        self._inputs[reads] = inputs, inputs.of(self.panel, self.panel.rows)
+        self._inputs[reads] = inputs
+
+    def features(self, reads: Reads) -> np.ndarray:
+        """[row, feature], for all the panel's rows."""
+        if reads not in self._features:
+            self._features[reads] = self.inputs(reads).of(self.panel, self.panel.rows)
+        return self._features[reads]
 
     def tally(self) -> Tally:
         """The training rows' patterns in the principal antigens."""
-        calls = self.inputs("principal")[1][self.rows]
+        calls = self.features("principal")[self.rows]
         return Tally.of(calls, self.groups[self.rows], self.panel.group_count)
 
     def _learn(self, reads: Reads) -> Inputs:
@@ -191,7 +199,7 @@ class Learning:
             choice, antigens = self.recipe.choice, everything
             if choice != "otsu":
                 antigens = np.sort(choice if isinstance(choice, tuple) else self.screening.selected)
-            readings = self.panel.readings[np.ix_(self.rows, antigens)]
+            readings = self.panel.readings[self.rows].take(antigens, axis=1)
             return Inputs(antigens, ReadingScores.learn(readings))
         if reads == "calls":
             return self._calls(everything)

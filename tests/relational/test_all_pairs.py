@@ -46,7 +46,7 @@ def naive_scores(features, groups, units, new):
         best = ((left_out - targets) ** 2).sum(axis=(1, 2)).argmin()
         scores = ridge_scores(kernel, kernel_of(new), targets, RIDGES[best])
         total += (scores - centring * weights @ left_out[best]) / 4
-    relevance = all_pairs._relevance(features, members)
+    relevance = all_pairs._relevance(features, members[:, None])[0]
     kernels = gaussian(features, relevance), gaussian(new, relevance)
     ridges = RIDGES[best] / (weights * len(groups))
     return total + ridge_scores(*kernels, members - 1 / 3, ridges) / 2
@@ -107,6 +107,13 @@ def test_a_readings_score_averages_its_normal_score_and_its_standardised_log():
         expected = zscore(zscore(normal) + zscore(np.log(values)))
         assert scores[measured, column] == pytest.approx(expected, abs=1e-4)
     assert not scores[::7, 0].any() and not scores[:, 2].any()
+
+
+def test_a_new_reading_takes_the_mean_score_of_the_knots_beside_it():
+    table = ReadingScores(np.array([[1.0, 2, 2, 5]] * 2), np.array([[-1.0, 0, 0, 3], [1, 2, 2, 4]]))
+    readings = np.tile([0, 1, 1.5, 2, 4, 5, 9, np.nan], 20)
+    expected = [[-1, -1, -0.5, 0, 1.5, 3, 3, 0] * 20, [1, 1, 1.5, 2, 3, 4, 4, 0] * 20]
+    assert table.apply(np.column_stack([readings, readings])).T.tolist() == expected
 
 
 @pytest.mark.parametrize("rows", [40, 2000])

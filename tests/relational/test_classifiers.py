@@ -10,6 +10,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import ElasticNet as TheirElasticNet
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 
 from relspace_cli.config.classifiers import CLASSIFIERS
 from relspace_cli.config.panel import RelationalConfig
@@ -48,15 +49,19 @@ def test_a_classifier_is_saved_whole_and_never_answers_with_an_unseen_group(meth
         assert set(model.predict(panel, panel.rows)) <= set(seen)
 
 
-@pytest.mark.parametrize("count", [2, 3])
-def test_logistic_regression_and_the_elastic_net_agree_with_scikit_learn(count):
-    known, new = sample(count)
-    theirs = LogisticRegression(C=4 / 6, class_weight="balanced").fit(known.features, known.groups)
-    (ours,) = linear.Logistic._fit_each(known, [4.0])
-    assert softmax(ours.scores(new)) == pytest.approx(theirs.predict_proba(new), abs=0.01)
-    theirs = TheirElasticNet(0.07).fit(known.features, known.members, known.weights)
-    (ours,) = linear.ElasticNet._fit_each(known, [0.07])
-    assert (ours.scores(new) + 1) / count == pytest.approx(theirs.predict(new), abs=0.01)
+@pytest.mark.parametrize(("count", "antigens"), [(2, 6), (3, 6), (2, 200), (4, 200)])
+def test_logistic_regression_and_the_elastic_net_agree_with_scikit_learn(count, antigens):
+    known, new = sample(count, antigens)
+    costs, penalties = linear.LOGISTIC_COSTS, linear.NET_PENALTIES
+    for cost, ours in zip(costs, linear.Logistic._fit_each(known, costs), strict=True):
+        theirs = LogisticRegression(C=cost / antigens, class_weight="balanced", tol=1e-8)
+        expected = theirs.fit(known.features, known.groups).predict_proba(new)
+        assert softmax(ours.scores(new)) == pytest.approx(expected, abs=0.005)
+    for alpha, ours in zip(penalties, linear.ElasticNet._fit_each(known, penalties), strict=True):
+        theirs = TheirElasticNet(alpha, tol=1e-6, max_iter=10_000)
+        expected = theirs.fit(known.features, known.members, known.weights).predict(new)
+        near = 0.01 if antigens < len(known.groups) else 0.02  # such a fit is nearly singular
+        assert (ours.scores(new) + 1) / count == pytest.approx(expected, abs=near)
 
 
 def test_pls_agrees_with_scikit_learn_on_equal_groups():
@@ -79,7 +84,7 @@ def test_shrinkage_lda_uses_ledoit_and_wolfs_covariance(antigens):
 @pytest.mark.parametrize("count", [2, 4])
 def test_a_saved_svm_has_libsvms_margins(count):
     known, new = sample(count)
-    (ours,) = svm.Svm._fit_each(known, [(2.0, 2.0)])
+    ours, _ = svm.Svm._fit_each(known, [(2.0, 2.0), (2.0, 0.5)])
     theirs = SVC(C=2, gamma=ours.gamma, class_weight="balanced", decision_function_shape="ovo")
     margins = theirs.fit(known.features, known.groups).decision_function(new)
     first = -margins if count == 2 else margins[:, : count - 1].min(axis=1)
@@ -88,12 +93,24 @@ def test_a_saved_svm_has_libsvms_margins(count):
     assert (ours.predict(new) == theirs.predict(new))[clear].all()
 
 
-def test_a_forest_answers_as_scikit_learns_trees_do():
+@pytest.mark.parametrize("count", [2, 3])
+def test_a_tree_that_tries_every_feature_is_scikit_learns(count):
+    known, _ = sample(count, antigens=2, rows=300)
+    levels = np.rint(30 * known.features + 120).clip(0, 255).astype(np.uint8)
+    drawn = np.random.default_rng(0).integers(300, size=3000)  # so many that gains hardly tie
+    nodes, counts = trees.Forest._grow(levels.T.copy(), known, drawn, tried=2)
+    copies = np.bincount(drawn, minlength=300)
+    theirs = DecisionTreeClassifier(min_samples_leaf=3, random_state=0)
+    theirs = theirs.fit(levels, known.groups, copies).tree_
+    expected = np.rint(theirs.value[:, 0] * theirs.weighted_n_node_samples[:, None])
+    assert sorted(counts.tolist()) == sorted(expected.tolist())
+    assert nodes[0, :2].tolist() == [theirs.feature[0], 2 * theirs.threshold[0]]
+
+
+def test_a_forest_answers_as_scikit_learns_does():
     known, new = sample(3)
     theirs = RandomForestClassifier(min_samples_leaf=3, class_weight="balanced", random_state=0)
     expected = theirs.fit(known.features, known.groups).predict_proba(new)
-    saved = trees.Forest._of([tree.tree_ for tree in theirs.estimators_])
-    assert np.exp(saved.scores(new)) - 1e-3 == pytest.approx(expected, abs=1e-4)
     assert np.abs(np.exp(trees.Forest.fit(known).scores(new)) - expected).mean() < 0.07
 
 

@@ -1,5 +1,6 @@
 """The classifier beside others on the same folds, and beside what needs no antibodies at all."""
 
+import itertools
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -62,7 +63,6 @@ class BayesCurve:
 class _Comparison:
     splits: Splits
     held_out: HeldOut
-    classifiers: Sequence[str]
     missingness: Missingness | None
 
 
@@ -87,36 +87,50 @@ def run_baselines(
     runner: Runner,
 ) -> list[Method]:
     splits = Splits(design, recipe, held_out.folds, runner)
-    comparison = _Comparison(splits, held_out, classifiers, missingness)
+    names = [*_without_antibodies(design, missingness), *classifiers]
+    # The slow ones come last in the catalogue. Starting with them leaves no core idle at the end.
+    tasks = list(itertools.product(names[::-1], splits.numbers))
     with warnings.catch_warnings():  # few distinct patterns in many groups are still groups
         warnings.filterwarnings("ignore", "The number of unique classes")
-        results = runner.map(_fold, comparison, splits.numbers, "Baselines")
-    methods = []
-    for name in results[0]:
-        mean = splits.gathered([softmax(result[name]) for result in results]).mean(axis=0)
+        results = runner.map(_fold, _Comparison(splits, held_out, missingness), tasks, "Baselines")
+    methods, scores = [], dict(zip(tasks, results, strict=True))
+    for name in names:
+        mean = splits.gathered([softmax(scores[name, x]) for x in splits.numbers]).mean(axis=0)
         methods.append(Method.of(name, mean.argmax(axis=1), mean, design))
     return methods
 
 
-def _fold(comparison: _Comparison, split: int) -> dict[str, np.ndarray]:
-    """Each baseline's scores for the rows that this split holds out."""
-    import sklearn  # it loads slowly
+def _without_antibodies(design: PanelDesign, missingness: Missingness | None) -> list[str]:
+    """The baselines that read something else, or something more."""
+    names = ["majority"]
+    if design.panel.cohort_count > 1 and not design.matched:
+        names.append("cohort")
+    if design.panel.covariates.size:
+        names += ["covariates", "antigens_and_covariates"]
+    return [*names, "missingness"] if missingness else names
 
+
+def _fold(comparison: _Comparison, task: tuple[str, int]) -> np.ndarray:
+    """One baseline's scores for the rows that one split holds out."""
+    name, split = task
     learning, new = comparison.splits.learning(split), comparison.splits.new_rows(split)
     panel = learning.panel
-    if coded := comparison.held_out.learned[split].coded:  # the search need not run again
-        learning.use("codes", coded)
-    majority = Majority.fit(learning.training("majority", panel.groups))
-    scores = {"majority": majority.scores(panel.groups[new])}
-    if panel.cohort_count > 1 and not learning.design.matched:
-        scores["cohort"] = _cohort_alone(learning)[panel.cohorts[new]]
-    with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-        for name, terms in _other_terms(learning, comparison.missingness).items():
-            logistic = classifier_named("logistic_regression").fit(learning.training(name, terms))
-            scores[name] = logistic.scores(terms[new])
-        for name in comparison.classifiers:
-            scores[name] = learning.scores(learning.fit(name), new)
-    return scores
+    learning.use(
+        CLASSIFIERS[learning.recipe.settings.method].reads, comparison.held_out.learned[split]
+    )
+    if name in CLASSIFIERS:
+        return learning.scores(learning.fit(name), new)
+    if name == "majority":
+        return Majority.fit(learning.training(name, panel.groups)).scores(panel.groups[new])
+    if name == "cohort":
+        return _cohort_alone(learning)[panel.cohorts[new]]
+    if name == "missingness":
+        assert comparison.missingness
+        terms = 2.0 * comparison.missingness.absent
+    else:
+        terms = _covariate_terms(learning, with_antigens=name == "antigens_and_covariates")
+    logistic = classifier_named("logistic_regression").fit(learning.training(name, terms))
+    return logistic.scores(terms[new])
 
 
 def _cohort_alone(learning: Learning) -> np.ndarray:
@@ -127,20 +141,17 @@ def _cohort_alone(learning: Learning) -> np.ndarray:
     return np.log(counts / np.maximum(counts.sum(axis=0), 1) + 1e-9)
 
 
-def _other_terms(learning: Learning, missingness: Missingness | None) -> dict[str, np.ndarray]:
-    """[row, term] inputs of the logistic regressions that read something besides antibodies."""
-    terms, covariates = {}, learning.panel.covariates
-    if covariates.size:
-        known = covariates[learning.rows]
-        spread = known.std(axis=0)
-        terms["covariates"] = (covariates - known.mean(axis=0)) / np.where(spread > 1e-9, spread, 1)
-        readings = learning.inputs("readings")[1]
-        # As much variance as all the antigens together, or their penalty would swamp them.
-        weight = np.sqrt(max(readings.shape[1] / covariates.shape[1], 1))
-        terms["antigens_and_covariates"] = np.hstack([readings, weight * terms["covariates"]])
-    if missingness:
-        terms["missingness"] = 2.0 * missingness.absent
-    return terms
+def _covariate_terms(learning: Learning, with_antigens: bool) -> np.ndarray:
+    """[row, term], standardised on the training rows."""
+    covariates = learning.panel.covariates
+    known = covariates[learning.rows]
+    spread = known.std(axis=0)
+    terms = (covariates - known.mean(axis=0)) / np.where(spread > 1e-9, spread, 1)
+    if not with_antigens:
+        return terms
+    readings = learning.features("readings")
+    # As much variance as all the antigens together, or their penalty would swamp them.
+    return np.hstack([readings, np.sqrt(max(readings.shape[1] / terms.shape[1], 1)) * terms])
 
 
 def bayes_by_bins(space: SortedPairs) -> BayesCurve | None:

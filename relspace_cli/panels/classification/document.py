@@ -100,7 +100,7 @@ def _by_fold(evaluation: Evaluation) -> list[dict[str, Any]]:
     records = []
     for fold, learned in enumerate(held_out.learned[: held_out.folds.max() + 1]):
         rows = held_out.folds[0] == fold
-        places = learned.coded.codes if learned.coded else ()
+        places = learned.codes
         codes = [tuple(learned.antigens[list(code)]) for code in places]
         records.append(
             {

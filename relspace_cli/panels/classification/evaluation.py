@@ -18,19 +18,11 @@ STEADY = 300  # subjects; from here on, one cross-validation hardly moves with t
 
 
 @dataclass(frozen=True, eq=False)
-class Learned:
-    """What one fold settled on."""
-
-    antigens: np.ndarray
-    coded: Inputs | None  # if its classifier reads codes
-
-
-@dataclass(frozen=True, eq=False)
 class HeldOut:
     """Each row's probabilities are averaged over the repeats, and its answer follows from those."""
 
     folds: np.ndarray  # [repeat, row]
-    learned: Sequence[Learned]  # by split
+    learned: Sequence[Inputs]  # what the classifier read, by split
     probabilities: np.ndarray  # [row, group]
     predicted: np.ndarray
     score: Score
@@ -88,7 +80,7 @@ def hold_out(design: PanelDesign, recipe: Recipe, runner: Runner) -> HeldOut:
     return HeldOut(splits.folds, learned, mean, predicted, score, first)
 
 
-def _fold(splits: Splits, split: int) -> tuple[Learned, np.ndarray, np.ndarray]:
+def _fold(splits: Splits, split: int) -> tuple[Inputs, np.ndarray, np.ndarray]:
     learning = splits.learning(split)
     model = learning.calibrated(learning.fit(splits.recipe.settings.method))
     scores, calibration = (
@@ -96,8 +88,7 @@ def _fold(splits: Splits, split: int) -> tuple[Learned, np.ndarray, np.ndarray]:
         model.classifier.calibration,
     )
     assert calibration
-    learned = Learned(model.antigens, model.inputs if model.codes else None)
-    return learned, calibration.probabilities(scores), scores.argmax(axis=1)
+    return model.inputs, calibration.probabilities(scores), scores.argmax(axis=1)
 
 
 def repeat_count(design: PanelDesign, recipe: Recipe) -> int:
@@ -122,10 +113,17 @@ def repeated_folds(design: PanelDesign, recipe: Recipe) -> np.ndarray:
 
 
 def deal(design: PanelDesign, recipe: Recipe, shuffle: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's group and fold in the numbered shuffle. Number 0 has the real groups."""
-    random = generator(recipe.seed, "folds and shuffles", shuffle)
-    groups = design.shuffled(random) if shuffle else design.panel.groups
+    """Each row's group and fold in the numbered shuffle."""
+    groups, random = shuffled_groups(design, recipe, shuffle)
     return groups, design.folds(groups, recipe.settings.folds, random)
+
+
+def shuffled_groups(
+    design: PanelDesign, recipe: Recipe, shuffle: int
+) -> tuple[np.ndarray, np.random.Generator]:
+    """And the rest of that shuffle's random stream. Number 0 has the real groups."""
+    random = generator(recipe.seed, "folds and shuffles", shuffle)
+    return design.shuffled(random) if shuffle else design.panel.groups, random
 
 
 def exhaustive_cost(design: PanelDesign, recipe: Recipe) -> tuple[int, float]:

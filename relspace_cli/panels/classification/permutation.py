@@ -5,7 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from relspace_cli.panels.classification.evaluation import HeldOut, Splits, deal, repeat_count
+from relspace_cli.panels.classification.evaluation import (
+    HeldOut,
+    Splits,
+    deal,
+    repeat_count,
+    shuffled_groups,
+)
 from relspace_cli.panels.classification.performance import Score
 from relspace_cli.panels.classifiers.all_pairs import Pairs
 from relspace_cli.panels.pipeline import Learning, Recipe
@@ -69,7 +75,9 @@ class SharedPairs:
 
     def accuracies(self, shuffles: range) -> list[float]:
         splits, count = self.splits, self.splits.design.panel.group_count
-        labellings = np.array([deal(splits.design, splits.recipe, each)[0] for each in shuffles])
+        labellings = np.array(
+            [shuffled_groups(splits.design, splits.recipe, x)[0] for x in shuffles]
+        )
         members = np.eye(count)[labellings.T]
         scores = [
             pairs.scores_for_each(members[~splits.new_rows(split)])
@@ -81,7 +89,7 @@ class SharedPairs:
 
 def _prepare(splits: Splits, split: int) -> Pairs:
     learning, new = splits.learning(split), splits.new_rows(split)
-    features = learning.inputs("readings")[1].astype(np.float32)  # twice as fast, and ample here
+    features = learning.features("readings").astype(np.float32)  # twice as fast, and ample here
     return Pairs(np.vstack([features[~new], features[new]]), splits.design.units[~new])
 
 

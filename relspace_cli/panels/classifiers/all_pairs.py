@@ -63,14 +63,18 @@ class AllPairs(Classifier):
 
     @classmethod
     def _fit(cls, training: Training) -> Self:
-        pairs, members = Pairs(training.features, training.units), training.members
-        linear, equal = pairs.solve(members[:, None])
-        relevant, intercept, _ = pairs.solve_relevant(members, equal.ridges[0])
+        pairs, members = Pairs(training.features, training.units), training.members[:, None]
+        linear, equal = pairs.solve(members)
+        relevance = _relevance(pairs.features, members)
+        relevant = pairs.solve_relevant(members, relevance, equal.ridges)[0]
         return cls(
             linear.coefficients[:, 0],
-            linear.intercept[0] + equal.intercept[0] + intercept,
+            linear.intercept[0] + equal.intercept[0] + relevant.intercept[0],
             pairs.landmarks,
-            (Similarity(pairs.equal_relevance, equal.coefficients[:, 0]), relevant),
+            (
+                Similarity(pairs.equal_relevance, equal.coefficients[:, 0]),
+                Similarity(relevance[0], relevant.coefficients[:, 0]),
+            ),
         )
 
     def _scores(self, features: np.ndarray) -> np.ndarray:
@@ -108,9 +112,11 @@ class Pairs:
         rows = len(self.features)
         if self.exact:  # a matrix times its own transpose is half the work of another product
             scaled = self.everyone * np.sqrt(relevance).astype(self.everyone.dtype)
-            products = scaled @ scaled.T
-            halves = products.diagonal() / 2
-            basis = np.exp(products[:, :rows] - halves[:rows] - halves[:, None])
+            basis = scaled @ scaled.T
+            halves = basis.diagonal() / 2
+            basis -= halves
+            basis -= halves[:, None]
+            basis = np.exp(basis, out=basis)[:, :rows]
         else:
             basis = similarity(self.everyone, self.landmarks, relevance)
         return basis[:rows], basis[rows:]
@@ -127,62 +133,74 @@ class Pairs:
         )
 
     def solve_relevant(
-        self, members: np.ndarray, ridge: float
-    ) -> tuple[Similarity, np.ndarray, np.ndarray]:
-        """The third fit, its intercept and the new rows' scores, for [row, group] members."""
+        self, members: np.ndarray, relevance: np.ndarray, ridges: np.ndarray
+    ) -> tuple[Solution, np.ndarray]:
+        """The third fit, and the new rows' scores, with each labelling's relevance and ridge."""
         sizes = members.sum(axis=0)
-        present = np.count_nonzero(sizes)
-        weights = members @ (len(members) / (present * np.maximum(sizes, 1)))
-        targets = RELEVANT * (members - (sizes > 0) / present)
-        relevance = _relevance(self.features, members)
-        basis, new_basis = self._similarities(relevance)
+        present = np.count_nonzero(sizes, axis=1)[:, None]
+        weights = np.einsum("rlg,lg->lr", members, len(members) / (present * np.maximum(sizes, 1)))
+        targets = RELEVANT * (members - (sizes > 0) / present).swapaxes(0, 1)
+        parts = map(self._similarities, relevance)
         if self.exact:
-            coefficients, intercept = _solve_exactly(basis, targets, ridge / weights)
-        else:
-            penalty = ridge * basis[self.chosen]
-            coefficients, intercept = _solve_on_landmarks(basis, targets, weights, penalty)
-        scores = new_basis @ coefficients.astype(basis.dtype) + intercept
-        return Similarity(relevance, coefficients), intercept, scores
+            kernels, new = map(np.array, zip(*parts, strict=True))
+            coefficients, intercept = _solve_exactly(kernels, targets, ridges[:, None] / weights)
+            scores = new @ coefficients
+        else:  # one at a time, since each is large
+            fits = []
+            for i, (basis, new) in enumerate(parts):
+                fit = _solve_on_landmarks(
+                    basis, targets[i], weights[i], ridges[i] * basis[self.chosen]
+                )
+                fits.append((*fit, new @ fit[0].astype(new.dtype)))
+            coefficients, intercept, scores = map(np.array, zip(*fits, strict=True))
+        solution = Solution(coefficients.swapaxes(0, 1), intercept, ridges)
+        return solution, scores.swapaxes(0, 1) + intercept
 
     def scores_for_each(self, members: np.ndarray) -> np.ndarray:
         """[new row, labelling, group] scores of `AllPairs` for [row, labelling, group] members."""
         linear, equal = self.solve(members)
-        scores = np.tensordot(self.new, linear.coefficients, 1) + linear.intercept
-        scores += np.tensordot(self.new_basis, equal.coefficients, 1) + equal.intercept
-        for labelling, ridge in enumerate(equal.ridges):
-            scores[:, labelling] += self.solve_relevant(members[:, labelling], ridge)[2]
+        scores = self.solve_relevant(members, _relevance(self.features, members), equal.ridges)[1]
+        for basis, fit in ((self.new, linear), (self.new_basis, equal)):
+            scores += np.tensordot(basis, fit.coefficients.astype(basis.dtype), 1) + fit.intercept
         return np.where(members.any(axis=0), scores * members.shape[2], -np.inf)
 
 
 def _relevance(features: np.ndarray, members: np.ndarray) -> np.ndarray:
-    """The squared ratio of each antigen's variance between groups to that within. They sum to 1.
+    """[labelling, antigen]: the squared ratio of the variance between groups to that within.
 
-    A group counts by the root of its size, so that a tiny one's chance differences do not rule.
+    Each labelling's sum to 1. A group counts by the root of its size, so that a tiny one's chance
+    differences do not rule.
     """
-    sizes = members.sum(axis=0)
-    means = (members / np.maximum(sizes, 1)).astype(features.dtype).T @ features
-    counts = np.sqrt(sizes) / np.sqrt(sizes).sum() if len(sizes) > 2 else np.full(2, 0.5)
-    between = counts @ (means - counts @ means) ** 2
-    within = np.maximum(1 - sizes @ means**2 / sizes.sum(), 0.05)
+    sizes = members.sum(axis=0)[:, :, None]
+    means = np.tensordot(members.astype(features.dtype), features, (0, 0)) / np.maximum(sizes, 1)
+    counts = np.sqrt(sizes) if members.shape[2] > 2 else np.ones_like(sizes)
+    counts /= counts.sum(axis=1, keepdims=True)
+    between = (counts * (means - (counts * means).sum(axis=1, keepdims=True)) ** 2).sum(axis=1)
+    within = np.maximum(1 - (sizes * means**2).sum(axis=1) / len(members), 0.05)
     relevance = (between / within) ** 2
-    relevance += relevance.mean() / 10 + 1e-30
-    return relevance / relevance.sum()
+    relevance += relevance.mean(axis=1, keepdims=True) / 10 + 1e-30
+    return relevance / relevance.sum(axis=1, keepdims=True)
 
 
 def _solve_exactly(
-    kernel: np.ndarray, targets: np.ndarray, ridges: np.ndarray
+    kernels: np.ndarray, targets: np.ndarray, ridges: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Coefficients and a free intercept, with a ridge for each row. `kernel` is used up."""
-    kernel[np.diag_indices_from(kernel)] += ridges
-    solved = np.linalg.solve(kernel, np.column_stack([targets, np.ones(len(kernel))]))
-    intercept = solved[:, :-1].sum(axis=0) / solved[:, -1].sum()
-    return solved[:, :-1] - np.outer(solved[:, -1], intercept), intercept
+    """Each labelling's coefficients and free intercept, with a ridge for each row.
+
+    `kernels` is used up. numpy would hold the GIL while it solved one small system alone.
+    """
+    rows = np.arange(kernels.shape[1])
+    kernels[:, rows, rows] += ridges
+    solved = np.linalg.solve(kernels, np.dstack([targets, np.ones_like(ridges)]))
+    totals = solved.sum(axis=1)
+    intercept = totals[:, :-1] / totals[:, -1:]
+    return solved[:, :, :-1] - solved[:, :, -1:] * intercept[:, None], intercept
 
 
 def _solve_on_landmarks(
     basis: np.ndarray, targets: np.ndarray, weights: np.ndarray, penalty: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The same by weighted least squares. `basis` is used up, and the targets have mean 0."""
+    """One labelling's, by weighted least squares, for centred targets. `basis` is used up."""
     centre = (weights / len(weights)).astype(basis.dtype) @ basis
     roots = np.sqrt(weights).astype(basis.dtype)[:, None]
     basis -= centre

@@ -13,9 +13,9 @@ _WIDEST = 12.0  # log slope, either way
 _Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
-def softmax(scores: np.ndarray) -> np.ndarray:
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+def softmax(scores: np.ndarray, axis: int = 1) -> np.ndarray:
+    odds = np.exp(scores - scores.max(axis=axis, keepdims=True))
+    return odds / odds.sum(axis=axis, keepdims=True)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from relspace_cli.panels.calls import Calling, is_binary, mostly_positive
+from relspace_cli.panels.classifiers.kernels.knots import look_up
 
 MAX_KNOTS = 128
 WINSORISED = 0.01  # of the readings at each end
@@ -39,14 +40,14 @@ class ReadingScores:
         Ranks are safe on any scale, but they close the gap between seronegative and seropositive
         samples. Logs keep it.
         """
-        ranked = np.sort(readings.T, axis=1)  # the missing come last
+        ranked = _ranked(readings)
         normal = ndtri(_midranks(ranked) / (_counts(ranked) + 1))
         both = _standardised(np.where(np.isnan(ranked), np.nan, normal)) + _log_scores(ranked)
         return cls._table(ranked, _standardised(both))
 
     @classmethod
     def of_logs(cls, readings: np.ndarray) -> Self:
-        ranked = np.sort(readings.T, axis=1)
+        ranked = _ranked(readings)
         return cls._table(ranked, _log_scores(ranked))
 
     @classmethod
@@ -61,15 +62,16 @@ class ReadingScores:
         return cls(knots, scores.round(_DECIMALS))
 
     def apply(self, readings: np.ndarray) -> np.ndarray:
-        columns = np.ascontiguousarray(readings.T)
-        above = np.array(list(map(np.ndarray.searchsorted, self.knots, columns)))
-        starts = np.arange(len(above))[:, None] * self.knots.shape[1]
-        upper = starts + np.minimum(above, self.knots.shape[1] - 1)
-        lower = np.where(
-            self.knots.take(upper) == columns, upper, starts + np.maximum(above - 1, 0)
-        )
-        scores = (self.scores.take(lower) + self.scores.take(upper)) / 2
-        return np.ascontiguousarray(np.where(np.isnan(columns), 0, scores.round(_DECIMALS + 1)).T)
+        scores = np.array(readings, float, order="C")
+        look_up(self.knots, self.scores, scores)
+        return scores.round(_DECIMALS + 1, out=scores)
+
+
+def _ranked(readings: np.ndarray) -> np.ndarray:
+    """[antigen, rank], with the missing last. Each antigen's readings lie together in memory."""
+    ranked = np.array(readings.T, float, order="C")
+    ranked.sort()
+    return ranked
 
 
 def _counts(values: np.ndarray) -> np.ndarray:

@@ -30,10 +30,10 @@ class Ridge:
         self.centre = basis.mean(axis=0, dtype=float)
         centred = basis - self.centre
         if root is None:
-            self.values, vectors = _positive_spectrum(centred - centred.mean(axis=1)[:, None])
+            self.values, vectors = positive_spectrum(centred - centred.mean(axis=1)[:, None])
             self.to_coefficients = vectors
         else:
-            self.values, axes = _positive_spectrum(root.T @ (centred.T @ centred) @ root)
+            self.values, axes = positive_spectrum(root.T @ (centred.T @ centred) @ root)
             vectors = centred @ (root @ axes / np.sqrt(self.values))
             self.to_coefficients = root @ axes * np.sqrt(self.values)
         shrinkage = self.values / (self.values + RIDGES[:, None])
@@ -79,11 +79,11 @@ class Ridge:
 
 def inverse_root(kernel: np.ndarray) -> np.ndarray:
     """What turns similarities to landmarks into Nyström features, given those among landmarks."""
-    values, vectors = _positive_spectrum(kernel.astype(float), least=1e-4)
+    values, vectors = positive_spectrum(kernel.astype(float), least=1e-4)
     return vectors / np.sqrt(values)
 
 
-def _positive_spectrum(matrix: np.ndarray, least: float = 1e-6) -> tuple[np.ndarray, np.ndarray]:
+def positive_spectrum(matrix: np.ndarray, least: float = 1e-6) -> tuple[np.ndarray, np.ndarray]:
     values, vectors = np.linalg.eigh(matrix)
     return values[values > least], vectors[:, values > least]
 

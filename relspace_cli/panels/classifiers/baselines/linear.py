@@ -5,19 +5,18 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from sklearn.cluster import KMeans
-from sklearn.covariance import ledoit_wolf_shrinkage
-from sklearn.linear_model import LogisticRegression, enet_path
 
 from relspace_cli.panels.classifiers.baselines.tuning import tuned
+from relspace_cli.panels.classifiers.calibration import softmax
 from relspace_cli.panels.classifiers.classifier import Classifier, Numbers, Training
-from relspace_cli.panels.encoding.codes import distinct_rows
-from relspace_cli.panels.panel import cross_count
+from relspace_cli.panels.classifiers.kernels.net import descend
+from relspace_cli.panels.classifiers.ridge import positive_spectrum
 
 LOGISTIC_COSTS = (0.5, 4.0, 32.0)  # scikit-learn's C, times the number of features
 NET_PENALTIES = (0.3, 0.15, 0.07, 0.03, 0.01)  # half on the sum of sizes, half on the squares
 PLS_COMPONENTS = (1, 2, 3, 4, 6, 8)
+_TOLERANCE = 1e-4  # of the steepest slope of the logistic loss, for one row
+_MAX_STEPS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,16 +37,40 @@ class Logistic(Linear):
 
     @classmethod
     def _fit_each(cls, training: Training, costs: Sequence[float]) -> list[Self]:
-        model, fits = LogisticRegression(max_iter=2000, tol=1e-3, warm_start=True), []
-        for cost in costs:
-            # Scaling the rows' weights is the same as setting C, which scikit-learn 1.10 renames.
-            scale = cost / training.features.shape[1]
-            model.fit(training.features, training.groups, scale * training.weights)
-            weights, intercept = model.coef_.T.copy(), model.intercept_.copy()
-            if training.group_count == 2:  # scikit-learn gives the second group's log odds alone
-                weights, intercept = weights * [-0.5, 0.5], intercept * [-0.5, 0.5]
-            fits.append(cls(weights, intercept))
-        return fits
+        """Steps by Böhning's (1992) bound on the curvature, with Nesterov's momentum.
+
+        The bound is fixed, and diagonal on the principal axes. So a step is two products, which
+        serve all the costs, and a wide panel has no more axes than rows.
+        """
+        rows, weights = len(training.groups), training.weights
+        centre = weights @ training.features / rows
+        centred = training.features - centre
+        variances, axes = _principal_axes(centred * np.sqrt(weights)[:, None])
+        terms = np.vstack([axes.T @ centred.T, np.ones(rows)])
+        weighted, members = (terms * weights).T, training.members.T
+        # Two groups' weights are each half of the log odds ratio, which is what is penalised.
+        penalty = len(centre) * (2 if training.group_count == 2 else 1)
+        ridges = np.zeros((len(costs), 1, len(terms)))
+        ridges[:, 0, :-1] = penalty / np.array(costs)[:, None]
+        bound = np.append(variances, rows) / 2 + ridges
+        fitted = ahead = np.zeros((len(costs), training.group_count, len(terms)))
+        run = 0  # steps since the momentum last led uphill
+        for _ in range(_MAX_STEPS):
+            slope = (softmax(ahead @ terms, axis=1) - members) @ weighted + ridges * ahead
+            if np.abs(slope).max() < _TOLERANCE * rows:
+                break
+            earlier, fitted = fitted, ahead - slope / bound
+            run = 0 if np.vdot(slope, fitted - earlier) > 0 else run + 1
+            ahead = fitted + run / (run + 3) * (fitted - earlier)
+        return [cls(axes @ x[:-1], x[-1] - centre @ axes @ x[:-1]) for x in ahead.swapaxes(1, 2)]
+
+
+def _principal_axes(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sums of squares along them, and the [feature, axis] directions."""
+    if points.shape[1] <= len(points):
+        return positive_spectrum(points.T @ points)
+    values, vectors = positive_spectrum(points @ points.T)
+    return values, points.T @ (vectors / np.sqrt(values))
 
 
 class _LeastSquares(Linear):
@@ -77,14 +100,14 @@ class ElasticNet(_LeastSquares):
     @classmethod
     def _fit_each(cls, training: Training, penalties: Sequence[float]) -> list[Self]:
         features, targets, centre = cls._weighted(training)
-        features, two = np.asfortranarray(features), training.group_count == 2
+        features, two = np.ascontiguousarray(features.T), training.group_count == 2
         paths = [
-            enet_path(features, target, alphas=np.array(penalties), tol=2e-3, max_iter=10_000)[1]
-            for target in np.ascontiguousarray(targets.T[:1] if two else targets.T)
+            descend(features, target, np.array(penalties))
+            for target in (targets.T[:1] if two else targets.T).copy()
         ]
         if two:
             paths.append(-paths[0])
-        return [cls._centred(weights, centre) for weights in np.array(paths).T]
+        return [cls._centred(weights, centre) for weights in np.stack(paths, axis=2)]
 
 
 class PlsDa(_LeastSquares):
@@ -125,27 +148,22 @@ class ShrinkageLda(Linear):
         means = (training.members / training.sizes).T @ training.features
         spread = training.features - means[training.groups]
         rows, antigens = spread.shape
-        shrinkage = max(ledoit_wolf_shrinkage(spread, assume_centered=True), 1e-3)
-        ridge = shrinkage * max(np.mean(spread**2), 1e-6)
-        spread *= np.sqrt(max(1 - shrinkage, 0) / rows)
+        products = spread.T @ spread if antigens <= rows else spread @ spread.T  # the smaller
+        shrinkage = max(_ledoit_wolf(spread, products), 1e-3)
+        ridge, kept = shrinkage * max(np.mean(spread**2), 1e-6), (1 - shrinkage) / rows
+        system = kept * products + ridge * np.eye(len(products))
         if antigens <= rows:
-            weights = np.linalg.solve(spread.T @ spread + ridge * np.eye(antigens), means.T)
-        else:  # Woodbury's identity gives the same from the smaller system
-            inner = np.linalg.solve(spread @ spread.T + ridge * np.eye(rows), spread @ means.T)
-            weights = (means.T - spread.T @ inner) / ridge
+            weights = np.linalg.solve(system, means.T)
+        else:  # Woodbury's identity
+            weights = (
+                means.T - kept * spread.T @ np.linalg.solve(system, spread @ means.T)
+            ) / ridge
         return cls(weights, -(means.T * weights).sum(axis=0) / 2)
 
 
-class KMeansClusters(Linear):
-    """One cluster for each group, matched so that most training rows agree (paper's Table 1)."""
-
-    @classmethod
-    def _fit(cls, training: Training) -> Self:
-        groups, (_, antigens) = training.group_count, training.features.shape
-        clusters = min(groups, len(distinct_rows(training.features)[0]))
-        model = KMeans(clusters, n_init=3, random_state=training.draw_seed())
-        model.fit(training.features.astype(float))
-        agreement = cross_count(model.labels_, training.groups, (clusters, groups))
-        centres = np.full((groups, antigens), 3.0)  # a group with no cluster is far from any call
-        centres[linear_sum_assignment(agreement, maximize=True)[1]] = model.cluster_centers_
-        return cls(centres.T, -(centres**2).sum(axis=1) / 2)
+def _ledoit_wolf(spread: np.ndarray, products: np.ndarray) -> float:
+    """The covariance's sampling error, over its distance from a multiple of the identity."""
+    (rows, antigens), lengths = spread.shape, (spread**2).sum(axis=1)
+    size = np.sum(products**2) / rows**2
+    error, distance = (np.mean(lengths**2) - size) / rows, size - lengths.mean() ** 2 / antigens
+    return min(error / distance, 1.0) if distance > 0 else 0.0

@@ -1,16 +1,16 @@
 """Support vector machines with a radial kernel, one for each pair of groups."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.spatial.distance import squareform
-from sklearn.svm import SVC
 
 from relspace_cli.panels.classifiers.baselines.tuning import by_accuracy, tuned
 from relspace_cli.panels.classifiers.classifier import Classifier, Numbers, Training
+from relspace_cli.panels.classifiers.kernels.svm import svm_path
 
 MAX_TUNING_ROWS = 1000
 MAX_ROWS = 2000  # its cost grows much faster than its rows
@@ -20,8 +20,8 @@ PAPER_GRID = list(itertools.product((0.25, 1.0, 4.0), (0.25, 1.0, 4.0, 16.0, 64.
 
 
 def squared_distances(new: np.ndarray, known: np.ndarray) -> np.ndarray:
-    new, known = new.astype(float), known.astype(float)
-    return (new**2).sum(axis=1)[:, None] + (known**2).sum(axis=1) - 2 * new @ known.T
+    new, known = np.asarray(new, float), np.asarray(known, float)
+    return np.vecdot(new, new)[:, None] + np.vecdot(known, known) - 2 * (new @ known.T)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,33 +46,25 @@ class Svm(Classifier):
         weights = np.bincount(which, training.weights)
         unit = max(2 * rows[:, :-1].var(axis=0).sum(), 1e-9)
         distances = squared_distances(known, known) / unit
-        grams = {width: np.exp(-width * distances) for width in dict(grid)}
-        return [
-            cls._of(
-                SVC(C=cost, kernel="precomputed").fit(grams[w], groups, weights), known, w / unit
-            )
-            for w, cost in grid
-        ]
-
-    @classmethod
-    def _of(cls, model: SVC, known: np.ndarray, gamma: float) -> Self:
-        """libsvm keeps each vector's coefficient against every group but its own."""
-        own = np.repeat(np.arange(len(model.classes_)), model.n_support_)
-        coefficients = np.column_stack(
-            [
-                model.dual_coef_[second - 1] * (own == first)
-                + model.dual_coef_[first] * (own == second)
-                for first, second in itertools.combinations(range(len(model.classes_)), 2)
-            ]
-        )
-        sign = -1 if len(model.classes_) == 2 else 1  # scikit-learn flips a single pair
-        return cls(gamma, known[model.support_], sign * coefficients, sign * model.intercept_)
+        pairs, fits = list(itertools.combinations(range(training.group_count), 2)), {}
+        for width in dict(grid):
+            gram = np.exp(-width * distances)
+            costs = np.sort([cost for its_width, cost in grid if its_width == width])
+            paths = np.zeros((len(costs), len(known) + 1, len(pairs)))  # the last row is the bias
+            for pair, sides in enumerate(pairs):
+                own = np.flatnonzero(np.isin(groups, sides))
+                bounds = np.where(groups == sides[0], weights, -weights)[own]
+                paths[:, np.append(own, -1), pair] = svm_path(gram[own].take(own, 1), bounds, costs)
+            for cost, path in zip(costs, paths, strict=True):
+                support = path[:-1].any(axis=1)
+                fits[width, cost] = cls(width / unit, known[support], path[:-1][support], path[-1])
+        return [fits[setting] for setting in grid]
 
     def _scores(self, features: np.ndarray) -> np.ndarray:
         """A group's worst margin against another, which is positive if it beats them all."""
         kernel = np.exp(-self.gamma * squared_distances(features, self.vectors))
         margins = kernel @ self.coefficients + self.intercept
-        groups = len(squareform(self.intercept))
+        groups = math.isqrt(2 * len(self.intercept)) + 1  # of which these are the pairs
         first, second = np.triu_indices(groups, 1)
         duels = np.full((len(features), groups, groups), np.inf)
         duels[:, first, second], duels[:, second, first] = margins, -margins

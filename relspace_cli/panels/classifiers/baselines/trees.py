@@ -1,16 +1,17 @@
 """A random forest, and the paper's tuned C4.5."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from sklearn.tree import DecisionTreeClassifier
 
 from relspace_cli.panels.classifiers import c45
 from relspace_cli.panels.classifiers.baselines.tuning import by_accuracy, tuned
 from relspace_cli.panels.classifiers.classifier import Classifier, Integers, Numbers, Training
+from relspace_cli.panels.classifiers.kernels import forest
 from relspace_cli.panels.classifiers.kernels.trees import ATTRIBUTE, CUT, LABEL, LEAF, LEFT
 
 TREES = 100  # behind each row's answer, so repeated cross-validations share them
@@ -36,7 +37,7 @@ class Trees(Classifier):
             raise ValueError("a branch of a tree leads back up")
 
     def _scores(self, features: np.ndarray) -> np.ndarray:
-        features = features.astype(np.float32)  # as scikit-learn grew them
+        features = features.astype(np.float32)  # as they were when the trees grew
         nodes = np.tile(self.roots, len(features))
         moving = np.flatnonzero(self.feature[nodes] >= 0)
         while len(moving):
@@ -51,38 +52,40 @@ class Trees(Classifier):
 class Forest(Trees):
     """A balanced random forest: each tree's bootstrap sample draws the groups equally often.
 
-    scikit-learn's own forest spends most of its time on a small panel in setting up each tree.
+    scikit-learn's trees take longer to set up than to grow on a small panel, and hold the GIL
+    meanwhile. These cut each feature between equal bins of its range.
     """
 
     @classmethod
     def _fit(cls, training: Training) -> Self:
-        features, rows = training.features.astype(np.float32), len(training.groups)
-        model = DecisionTreeClassifier(
-            max_features="sqrt",
-            min_samples_leaf=3,
-            random_state=np.random.RandomState(training.draw_seed()),
-        )
-        firsts = np.unique(training.groups, return_index=True)[1]  # every tree knows every group
-        shares, trees = training.weights / rows, []
-        for _ in range(max(TREES // training.repeats, MIN_TREES)):
-            draws = training.random.multinomial(min(MAX_DRAWS, rows), shares)
-            kept = np.union1d(firsts, np.flatnonzero(draws))
-            model.fit(features[kept], training.groups[kept], draws[kept], check_input=False)
-            trees.append(model.tree_)
-        return cls._of(trees)
-
-    @classmethod
-    def _of(cls, trees: Sequence[Any]) -> Self:
-        sizes = np.array([tree.node_count for tree in trees])
-        roots = np.cumsum(sizes) - sizes
-        children = np.hstack([[tree.children_left, tree.children_right] for tree in trees])
+        features, (rows, antigens) = training.features.astype(np.float32), training.features.shape
+        lowest, span = features.min(axis=0), np.ptp(features, axis=0)
+        width = np.where(span > 0, span, 1) / (forest.LEVELS - 1)
+        levels = np.ascontiguousarray(np.rint((features - lowest) / width).astype(np.uint8).T)
+        shape = max(TREES // training.repeats, MIN_TREES), min(MAX_DRAWS, rows)
+        draws = training.random.choice(rows, shape, p=training.weights / rows)
+        grown = [cls._grow(levels, training, drawn, math.isqrt(antigens)) for drawn in draws]
+        nodes, counts = (np.vstack(parts) for parts in zip(*grown, strict=True))
+        sizes = np.array([len(tree) for tree, _ in grown])
+        roots, feature = np.cumsum(sizes) - sizes, nodes[:, forest.FEATURE]
+        cut = lowest[feature] + width[feature] * nodes[:, forest.TWICE_THE_CUT] / 2
+        left = nodes[:, forest.LEFT] + np.repeat(roots, sizes)
+        shares = (counts.T / counts.sum(axis=1)).round(4)
         return cls(
-            roots,
-            np.concatenate([tree.feature for tree in trees]),
-            np.concatenate([tree.threshold for tree in trees]),
-            children + np.repeat(roots, sizes),
-            np.vstack([tree.value[:, 0] for tree in trees]).T.round(4),
+            roots, feature, np.where(feature < 0, 0, cut), np.array([left, left + 1]), shares
         )
+
+    @staticmethod
+    def _grow(
+        levels: np.ndarray, training: Training, drawn: np.ndarray, tried: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        copies, rows = np.bincount(drawn), np.unique(drawn)
+        tree = np.zeros((len(rows), forest.END + 1), np.int64)
+        counts = np.zeros((len(rows), training.group_count), np.int64)
+        size = forest.grow(
+            levels, training.groups, copies, rows, training.random, tried, tree, counts
+        )
+        return tree[:size], counts[:size]
 
 
 class TunedC45(Trees):

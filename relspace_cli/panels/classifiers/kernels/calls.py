@@ -54,34 +54,43 @@ def mixture_cutoffs(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
             bins[column] = min(max(place, 0.0), BINS - 1.0) if place == place else BINS
         for column in range(columns):
             counts[column, bins[column]] += 1
-    shares = np.empty(BINS)
+    filled = np.empty((3, BINS))
     for column in range(columns):
         if high[column] > low[column]:
-            turn = _turn(counts[column], shares)
+            turn = _turn(counts[column], filled[0], filled[1], filled[2])
             high[column] = low[column] + (high[column] - low[column]) * turn / BINS
     return high
 
 
 @step
-def _turn(counts: np.ndarray, shares: np.ndarray) -> float:
-    """Expectation-maximisation from a split at the mean. All lengths are in bins."""
+def _turn(
+    histogram: np.ndarray, places: np.ndarray, counts: np.ndarray, shares: np.ndarray
+) -> float:
+    """Expectation-maximisation from a split at the mean. All lengths are in bins.
+
+    The last three are room for the bins that hold a reading, which on a small panel few do.
+    """
     total = first = second = 0.0
+    bins = 0
     for i in range(BINS):
+        places[bins], counts[bins] = i + 0.5, histogram[i]
+        bins += histogram[i] > 0
+    for i in range(bins):
         total += counts[i]
-        first += counts[i] * (i + 0.5)
-        second += counts[i] * (i + 0.5) ** 2
+        first += counts[i] * places[i]
+        second += counts[i] * places[i] ** 2
     variance = second / total - (first / total) ** 2
     floor = variance / 8  # or a pile of readings at the detection limit would take a component
     low = high = first / total
     a, b, c = 0.0, 1e3, -1e3 * low  # the log odds of the upper component are a x² + b x + c
     for _ in range(_MAX_ITERATIONS):
         size = size_first = size_second = 0.0
-        for i in range(BINS):
-            shares[i] = counts[i] * _logistic((a * (i + 0.5) + b) * (i + 0.5) + c)
-        for i in range(BINS):
+        for i in range(bins):
+            shares[i] = counts[i] * _logistic((a * places[i] + b) * places[i] + c)
+        for i in range(bins):
             size += shares[i]
-            size_first += shares[i] * (i + 0.5)
-            size_second += shares[i] * (i + 0.5) ** 2
+            size_first += shares[i] * places[i]
+            size_second += shares[i] * places[i] ** 2
         if min(size, total - size) < 1e-6:
             break
         earlier = low, high

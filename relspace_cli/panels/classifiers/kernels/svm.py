@@ -1,4 +1,4 @@
-"""Leave-one-out votes of a one-against-one support vector machine.
+"""Support vector machines, and the leave-one-out votes of a one-against-one set of them.
 
 Each refit starts from the solution on all points, which libsvm cannot do, and so takes a few steps
 of sequential minimal optimisation (Fan, Chen and Lin 2005) in place of a few hundred.
@@ -11,6 +11,25 @@ from relspace_cli.runtime.compiling import kernel, step
 _TOLERANCE = 1e-3  # libsvm's
 _MAX_STEPS = 1_000_000
 _BETA, _SLACK, _LOW, _HIGH = range(4)  # a machine's signed weights, their gradient and bounds
+
+
+@kernel
+def svm_path(gram: np.ndarray, bounds: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """[cost, point] signed weights, and the bias in a last column. Each fit starts from the last.
+
+    `bounds` is each point's weight times its side, 1 or -1. The costs must rise.
+    """
+    points = len(bounds)
+    machine, path = np.zeros((4, points)), np.zeros((len(costs), points + 1))
+    for i in range(points):
+        machine[_SLACK, i] = 1 if bounds[i] > 0 else -1
+    for fit in range(len(costs)):
+        for i in range(points):
+            machine[_HIGH if bounds[i] > 0 else _LOW, i] = costs[fit] * bounds[i]
+        path[fit, points] = _solve(gram, machine)
+        for i in range(points):
+            path[fit, i] = machine[_BETA, i]
+    return path
 
 
 @kernel

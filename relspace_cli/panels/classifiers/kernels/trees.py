@@ -54,7 +54,7 @@ def grow(
             if attribute != LEAF:
                 cut = scale[attribute, int(offers[_LEVEL, attribute])]
                 tree[node, ATTRIBUTE], tree[node, CUT], tree[node, LEFT] = attribute, cut, size
-                middle = begin + _partition(values[attribute], cut, here)
+                middle = begin + partition(values[attribute], cut, here)
                 ranges[size, 0], ranges[size, 1] = begin, middle
                 ranges[size + 1, 0], ranges[size + 1, 1] = middle, end
                 size += 2
@@ -186,7 +186,7 @@ def prune(
         node, begin, end, sent = stack[top, 0], stack[top, 1], stack[top, 2], stack[top, 3]
         here, left = rows[begin:end], tree[node, LEFT]
         if sent < 0 and tree[node, ATTRIBUTE] != LEAF:  # its children come first
-            sent = stack[top, 3] = _partition(values[tree[node, ATTRIBUTE]], tree[node, CUT], here)
+            sent = stack[top, 3] = partition(values[tree[node, ATTRIBUTE]], tree[node, CUT], here)
             for side in range(2):
                 top += 1
                 stack[top, 0], stack[top, 3] = left + side, -1
@@ -278,7 +278,7 @@ def _majority(labels: np.ndarray, rows: np.ndarray, counts: np.ndarray) -> tuple
 
 
 @step
-def _partition(values: np.ndarray, cut: int, rows: np.ndarray) -> int:
+def partition(values: np.ndarray, cut: int, rows: np.ndarray) -> int:
     """Move the rows at or below the cut to the front, and count them."""
     sent = 0
     for i in range(len(rows)):
