@@ -27,10 +27,9 @@ class Bins:
         cls, column: Column, excess: np.ndarray, most: int, variance: np.ndarray | None = None
     ) -> Self:
         """Without the rows' variances, all count alike."""
-        measured = ~column.missing
-        values, index, counts = np.unique(
-            column.values[measured], return_inverse=True, return_counts=True
-        )
+        values, counts, places = column.tally()
+        measured = places < len(values)
+        index = places[measured]
         starts = np.arange(len(values))
         if column.kind == "nominal":
             weights = counts if variance is None else np.bincount(index, variance[measured])

@@ -7,6 +7,7 @@ import numpy as np
 
 from relspace_cli.errors import UserError, listing, quote
 from relspace_cli.runtime.console import warn
+from relspace_cli.study.coding import Tally
 from relspace_cli.study.columns import Column
 from relspace_cli.study.identifiers import identifier_fault
 from relspace_cli.study.study import Study
@@ -26,12 +27,13 @@ def check_variables(study: Study) -> None:
 
 def variable_fault(column: Column, study: Study) -> str | None:
     """Why a column of the study's rows cannot be a variable, if there is a reason."""
-    if fault := identifier_fault(column, study.design):
+    tally = column.tally()
+    if fault := identifier_fault(column, study.design, tally):
         return fault
-    measured = column.values[~column.missing]
-    if column.kind == "nominal" and (levels := len(np.unique(measured))) > MAX_LEVELS:
+    levels = len(tally.values)
+    if column.kind == "nominal" and levels > MAX_LEVELS:
         return f"has {levels:,} levels, more than the limit of {MAX_LEVELS:,}"
-    if 2 * len(measured) >= len(study) and np.ptp(measured) and _copies(column, study):
+    if 2 * tally.counts.sum() >= len(study) and levels > 1 and _copies(tally, study):
         return f"is a copy of the outcome {quote(study.outcome.column.name)}"
     return None
 
@@ -54,21 +56,20 @@ def without_identifiers(study: Study) -> Study:
     return replace(study, variables={name: columns[name] for name in columns if name not in found})
 
 
-def _copies(column: Column, study: Study) -> bool:
+def _copies(tally: Tally, study: Study) -> bool:
     """Any two columns without ties pair off one to one, so measurements are left to `leaks`."""
     if not study.outcome.has_events:
         return False
-    measured = ~column.missing
-    values = column.values[measured]
-    return any(
-        _one_to_one(values, twin[measured])
-        for twin in (study.outcome.values, study.outcome.column.values)
-    )
+    twins = (study.outcome.values, study.outcome.column.values)
+    return any(_one_to_one(tally, twin) for twin in twins)
 
 
-def _one_to_one(one: np.ndarray, other: np.ndarray) -> bool:
-    for part in (slice(1000), slice(None)):  # the first rows nearly always settle it
-        (left, i), (right, j) = (np.unique(x[part], return_inverse=True) for x in (one, other))
-        if not len(left) == len(right) == len(np.unique(i * len(right) + j)):
+def _one_to_one(tally: Tally, other: np.ndarray) -> bool:
+    count = len(tally.values)
+    partners = np.empty(count + 1)
+    for part in (slice(100), slice(None)):  # the first rows nearly always settle it
+        places = tally.places[part]
+        partners[places] = other[part]
+        if ((partners[places] != other[part]) & (places < count)).any():
             return False
-    return True
+    return len(np.unique(partners[:-1])) == count

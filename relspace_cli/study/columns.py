@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from relspace_cli.config.days import (
     last_day_to,
 )
 from relspace_cli.errors import UserError, listing, quote, suggestion
+from relspace_cli.study.coding import Coded, Numbers, Tally, for_rows
 from relspace_cli.study.levels import YES_NO, fold, is_word, level_name
 
 FEWEST_NAMES = 20  # so many levels may be the names of people, which no message should list
@@ -26,11 +27,14 @@ FEWEST_NAMES = 20  # so many levels may be the names of people, which no message
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """`values` holds numbers, or positions in `levels`. NaN is missing in both."""
+    """`values` holds numbers, or positions in `levels`. NaN is missing in both.
+
+    Few distinct values are stored coded, and each use of `values` then makes a new array.
+    """
 
     name: str
     kind: Literal["numeric", "nominal", "ordered"]
-    values: np.ndarray
+    values: Numbers = Numbers()  # noqa: RUF009, since a descriptor is no default
     levels: tuple[str, ...] = ()
     # How the file wrote the column, which code that is to run on the file must know.
     dated: bool = False  # the numbers are dates, as YYYYMMDD
@@ -43,9 +47,19 @@ class Column:
     unit: Literal["days"] | None = None  # of durations
     label: str = ""  # what figures and the report call it, if not by its name
 
+    if TYPE_CHECKING:
+
+        @property
+        def stored(self) -> np.ndarray | Coded: ...
+
     @property
     def missing(self) -> np.ndarray:
-        return np.isnan(self.values)
+        if isinstance(self.stored, Coded):
+            return self.stored.places == len(self.stored.distinct) - 1
+        return np.isnan(self.stored)
+
+    def tally(self) -> Tally:
+        return (self.stored if isinstance(self.stored, Coded) else Coded.of(self.stored)).tally()
 
     @property
     def codes(self) -> np.ndarray:
@@ -103,8 +117,10 @@ class Column:
         extras = {"aliases": dict(self.aliases), "unit": self.unit}
         return about | {key: value for key, value in extras.items() if value}
 
-    def take(self, rows: np.ndarray) -> Self:
-        return replace(self, values=self.values[rows])
+    def take(self, rows: np.ndarray | slice) -> Self:
+        stored = self.stored
+        taken = stored.take(rows) if isinstance(stored, Coded) else stored[rows]
+        return replace(self, values=taken)
 
     def find(self, level: str) -> int | None:
         """Where a level, as a config or another table spells it, stands in `levels`."""
@@ -171,7 +187,7 @@ class Column:
                 place = len(levels) + len(others)
                 others.append(level)
             codes.append(place)
-        values = np.array([*codes, np.nan])[self.codes]
+        values = for_rows(np.array([*codes, np.nan]), self.codes)
         return replace(self, values=values, levels=(*levels, *others))
 
     def _place_in(self, known: Self, level: str) -> int | None:

@@ -6,6 +6,8 @@ import numpy as np
 
 from relspace_cli.errors import UserError
 from relspace_cli.runtime.console import warn
+from relspace_cli.study.coding import Coded
+from relspace_cli.study.columns import Column
 from relspace_cli.study.study import Study
 
 _CHANCE = 0.05  # the most that chance may explain of the pairs of equal rows
@@ -24,11 +26,11 @@ def check_copies(study: Study) -> None:
     the same outcome, or else by every row being there the same number of times.
     """
     rows = np.flatnonzero(study.used)
-    columns = [x.values for x in (*study.variables.values(), *study.covariates.values())]
+    columns = [*study.variables.values(), *study.covariates.values()]
     if not columns or len(rows) < 2:
         return
-    columns.append(study.cohort.values)
-    columns.sort(key=lambda values: -len(np.unique(values[:_SAMPLE])))  # the most telling first
+    columns.append(study.cohort)
+    columns.sort(key=_variety, reverse=True)  # the most telling first
     pattern = _patterns(columns, rows)
     if _all_differ(pattern):
         return
@@ -56,11 +58,17 @@ def check_copies(study: Study) -> None:
     warn(found)
 
 
-def _patterns(columns: Iterable[np.ndarray], rows: np.ndarray) -> np.ndarray:
+def _variety(column: Column) -> int:
+    stored = column.stored
+    return len(stored.distinct if isinstance(stored, Coded) else np.unique(stored[:_SAMPLE]))
+
+
+def _patterns(columns: Iterable[Column], rows: np.ndarray) -> np.ndarray:
     """Equal for rows that are equal in every column. It stops early once no two rows are."""
     pattern = np.zeros(len(rows), dtype=np.uint64)
-    for count, values in enumerate(columns, start=1):
-        pattern = _hashed(pattern, np.nan_to_num(values[rows], nan=np.inf).view(np.uint64))
+    for count, column in enumerate(columns, start=1):
+        values = np.nan_to_num(column.values[rows], nan=np.inf)
+        pattern = _hashed(pattern, values.view(np.uint64))
         if count.bit_count() == 1 and count >= 4 and _all_differ(pattern):
             break
     return pattern
@@ -89,7 +97,7 @@ def _copied(
     pattern: np.ndarray,
     outcome: np.ndarray,
     whole: np.ndarray,
-    columns: Iterable[np.ndarray],
+    columns: Iterable[Column],
     rows: np.ndarray,
 ) -> bool:
     sizes = np.bincount(pattern)
@@ -99,8 +107,8 @@ def _copied(
     if expected < _DISAGREEMENTS or mixed > 0.1 * expected:
         return False
     by_chance = _pairs(np.array([len(rows)]))
-    for values in columns:
-        counts = np.unique(values[rows], return_counts=True)[1]
+    for column in columns:
+        counts = np.unique(column.values[rows], return_counts=True)[1]
         by_chance *= _pairs(counts) / _pairs(np.array([len(rows)]))
     return bool(by_chance < _CHANCE * _pairs(sizes))
 

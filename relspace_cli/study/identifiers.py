@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from relspace_cli.study.coding import Tally
 from relspace_cli.study.columns import FEWEST_NAMES, Column
 from relspace_cli.study.design import Design
 
@@ -24,12 +25,11 @@ _FEWEST_NUMBERS = 30  # below this, a measurement can look like an identifier by
 _FEWEST_PLACES = 20
 
 
-def identifier_fault(column: Column, design: Design) -> str | None:
+def identifier_fault(column: Column, design: Design, tally: Tally | None = None) -> str | None:
     """Why the column is an identifier, if it is. The words give none of its values away."""
     if column.kind == "ordered" or column.dated:
         return None
-    measured = ~column.missing
-    values, counts = np.unique(column.values[measured], return_counts=True)
+    values, counts, index = tally or column.tally()
     name = _letters(column.name)
     fault = f"is an identifier ({len(values):,} different values)"
     if len(values) > 2 and _PERSONAL.fullmatch(name) and (column.levels or values.max() > 999):
@@ -38,7 +38,8 @@ def identifier_fault(column: Column, design: Design) -> str | None:
         return None
 
     def crowds(units: np.ndarray) -> np.ndarray:
-        return _crowds(np.searchsorted(values, column.values[measured]), units[measured])
+        measured = index < len(values)
+        return _crowds(index[measured].astype(np.int64), units[measured])
 
     subjects, clusters = design.subjects, design.clusters
     if column.kind == "numeric":

@@ -15,6 +15,7 @@ import numpy as np
 from relspace_cli.config.conditions import Condition
 from relspace_cli.errors import UserError, listing, quote
 from relspace_cli.stats.contingency import Z_95
+from relspace_cli.study.coding import Coded, Tally
 from relspace_cli.study.columns import Column
 from relspace_cli.study.study import Study
 
@@ -50,12 +51,14 @@ def find_leaks(study: Study, allow: Collection[str] = ()) -> list[Leak]:
     for name, column in study.variables.items():
         if name in allow:
             continue
-        readings: dict[Through, np.ndarray] = {"values": column.values}
-        if column.missing.any():
-            readings["missingness"] = column.missing.astype(float)
-        for through, values in readings.items():
-            leak = _separation(column, through, values, target)
-            if leak := leak or _same_order(column, through, values, target):
+        tally = column.tally()
+        readings: dict[Through, Tally] = {"values": tally}
+        if 0 < tally.counts.sum() < len(study):
+            missing = column.missing.view(np.uint8)
+            readings["missingness"] = Tally(np.array([0.0, 1.0]), np.bincount(missing), missing)
+        for through, reading in readings.items():
+            leak = _separation(column, through, reading, target)
+            if leak := leak or _same_order(column, through, reading, target):
                 leaks.append(leak)
     return leaks
 
@@ -113,8 +116,9 @@ class _Scale:
     log_choices: float  # the natural log of the number of ways to divide the values in two
 
     @classmethod
-    def of(cls, values: np.ndarray, outcome: np.ndarray, nominal: bool) -> Self:
-        distinct, place, rows = np.unique(values, return_inverse=True, return_counts=True)
+    def of(cls, tally: Tally, outcome: np.ndarray, nominal: bool) -> Self:
+        """No row is missing."""
+        distinct, rows, place = tally
         totals = np.bincount(place, outcome)
         if not nominal and len(distinct) > FEW_VALUES:
             return cls(distinct, place, rows, totals, np.log(len(distinct)))
@@ -125,17 +129,16 @@ class _Scale:
         )
 
 
-def _separation(
-    column: Column, through: Through, values: np.ndarray, target: _Target
-) -> Leak | None:
-    known = ~np.isnan(values)
+def _separation(column: Column, through: Through, tally: Tally, target: _Target) -> Leak | None:
+    known = tally.places < len(tally.values)
     if target.events is None or not known.any():
         return None
     events = target.events[known]
-    scale = _Scale.of(values[known], events, column.kind == "nominal")
+    scale = _Scale.of(tally._replace(places=tally.places[known]), events, column.kind == "nominal")
     # The 2 x 2 table of each cut: events and others above it, then events and others below it.
     c, d = np.cumsum(scale.totals)[:-1], np.cumsum(scale.rows - scale.totals)[:-1]
-    a, b = events.sum() - c, (~events).sum() - d
+    total = scale.totals.sum()
+    a, b = total - c, len(events) - total - d
     margins = np.maximum((a + b) * (c + d) * (a + c) * (b + d), 1)
     telling = np.flatnonzero(abs(a * d - b * c) >= CORRELATION * np.sqrt(margins))
     if not len(telling):
@@ -174,16 +177,15 @@ def _separates_within(cohorts: np.ndarray, inside: np.ndarray, events: np.ndarra
     return bool((a * d / rows).sum() > ODDS_RATIO * (b * c / rows).sum())
 
 
-def _same_order(
-    column: Column, through: Through, values: np.ndarray, target: _Target
-) -> Leak | None:
+def _same_order(column: Column, through: Through, tally: Tally, target: _Target) -> Leak | None:
     if target.ranks is None:
         return None
-    known = ~np.isnan(values + target.ranks)
+    known = (tally.places < len(tally.values)) & ~np.isnan(target.ranks)
     if not known.any():
         return None
     outcome = target.ranks[known] - target.ranks[known].mean()
-    scale = _Scale.of(values[known], outcome, column.kind == "nominal")
+    ranked = Coded(np.append(tally.values, np.nan), tally.places[known]).tally()
+    scale = _Scale.of(ranked, outcome, column.kind == "nominal")
     ranks = np.cumsum(scale.rows) - (scale.rows + len(outcome)) / 2
     spread = np.sqrt((scale.rows @ ranks**2) * (outcome @ outcome))
     product = ranks @ scale.totals

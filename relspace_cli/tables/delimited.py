@@ -17,6 +17,7 @@ from relspace_cli.tables.limits import MAX_CELLS, MAX_ROWS, check_size
 
 _DELIMITERS = [",", ";", "\t", "|", " "]
 _SAMPLE_WIDTH = 500
+_BLOCK, _BLOCK_A_COLUMN = 1 << 22, 1000  # bytes. Arrow makes an array for each column of each block
 NAME_THE_DELIMITER = "data.delimiter, or --delimiter in init and predict"
 
 
@@ -61,9 +62,13 @@ def _lines(content: bytes) -> Iterator[str]:
 
 
 def _delimiter(lines: list[str]) -> str:
-    import clevercsv  # slow to import, and needed only here
-
     sample = "".join(line[:_SAMPLE_WIDTH].rstrip("\r\n") + "\n" for line in lines)
+    # With one mark to choose from, the library is not worth its import.
+    first, marks = sample.partition("\n")[0], [x for x in _DELIMITERS if x in sample and x != " "]
+    if len(marks) == 1 and marks[0] in first and " " not in first:
+        return marks[0]
+    import clevercsv
+
     dialect = clevercsv.Detector().detect(sample.replace("\0", ""), delimiters=_DELIMITERS)
     return (dialect and dialect.delimiter) or ","  # a single column has none
 
@@ -105,10 +110,11 @@ def _parse(
     body: bytes | memoryview, width: int, delimiter: str, quoted: bool = True
 ) -> pa.Table | None:
     names = [str(position) for position in range(width)]
+    block = max(_BLOCK, _BLOCK_A_COLUMN * width)
     try:
         return pyarrow.csv.read_csv(
             arrow_reader(body or b"\n"),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=block),
             pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=quoted),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()), check_utf8=False

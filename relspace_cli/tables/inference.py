@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ import pyarrow as pa
 from relspace_cli.config.days import iso_day
 from relspace_cli.errors import UserError, listing, quote
 from relspace_cli.runtime.console import warn
+from relspace_cli.study.coding import Coded, for_rows
 from relspace_cli.study.columns import Column
 from relspace_cli.study.identifiers import may_hold_names
 from relspace_cli.study.levels import RESPELLED, YES_NO, case_variants, fold, is_word, level_name
@@ -29,6 +30,7 @@ from relspace_cli.tables.present import MISSING, Present, present_values
 
 _NUMBER_LIKE = r"[<>≤≥~=+\-−$€£(\s]*[.,]?\d[\d.,'\s\x{a0}\x{202f}]*([-%)*]|\s[\pL/]{1,6})?"
 _MOST_NUMBERED_LEVELS = 20
+_MOST_SHARED_TEXTS = 8
 
 
 class ColumnReader:
@@ -48,9 +50,31 @@ class ColumnReader:
         self.marks = DecimalMarks(table.columns.values(), decimal)
         self.assumed: dict[str, list[str]] = {}  # codes taken for missing that no config listed
         self._said: set[str] = set()
+        self._shared: dict[Hashable, tuple[Column, Coded] | None] = {}
 
     def infer(self, name: str, missing: Sequence[str] = ()) -> Column:
-        """Numbers or dates if every cell is one, levels if most are not, and otherwise an error."""
+        """Numbers or dates if every cell is one, levels if most are not, and otherwise an error.
+
+        The many columns of a table of genotypes hold the same few texts, which are read once.
+        """
+        cells, codebook = self.table.raw(name), self.table.codebook
+        described = name in codebook.orders or name in codebook.value_labels
+        if described or len(cells.texts) > _MOST_SHARED_TEXTS:
+            return self._infer(name, missing)
+        typed = None if cells.typed is None else frozenset(cells.typed.to_pylist())
+        key = (tuple(cells.texts.to_pylist()), typed, tuple(missing))
+        if shared := self._shared.get(key):
+            return replace(shared[0], name=name, values=shared[1].take(cells.codes))
+        column = self._infer(name, missing)
+        if key not in self._shared:
+            self._shared[key] = None
+            if _follows_from_texts(column, cells.texts):
+                rows = np.unique(cells.codes, return_index=True)[1]  # one for each text
+                if len(rows) == len(cells.texts):
+                    self._shared[key] = column, Coded.of(column.values[rows])
+        return column
+
+    def _infer(self, name: str, missing: Sequence[str]) -> Column:
         if order := self.table.codebook.orders.get(name):
             return self.ordered(name, [x for x in order if x not in (*MISSING, *missing)], missing)
         present = self._present(name, missing)
@@ -100,7 +124,7 @@ class ColumnReader:
         return Column(
             name,
             "nominal",
-            present.cells.by_row(present.spread(values)),
+            for_rows(present.spread(values), present.cells.codes),
             tuple(levels),
             missing_codes=present.missing_codes,
             spellings={
@@ -120,7 +144,8 @@ class ColumnReader:
         for level in (*column.levels, *levels):
             if levels.count(level) != 1:
                 raise UserError(f"data.ordered.{name} must list the level {quote(level)} once.")
-        return replace(column.on_levels(levels), kind="ordered")
+        column = column.on_levels(levels)
+        return replace(column, values=column.stored, kind="ordered")
 
     def _present(
         self,
@@ -189,7 +214,7 @@ class ColumnReader:
         return Column(
             present.name,
             "numeric",
-            present.cells.by_row(present.spread(values)),
+            for_rows(present.spread(values), present.cells.codes),
             dated=what == "date",
             date_format=form,
             thousands=thousands_marks(present.texts, values) if what == "number" else "",
@@ -243,6 +268,17 @@ class ColumnReader:
         if not self.quiet and message not in self._said:
             self._said.add(message)
             warn(message)
+
+
+def _follows_from_texts(column: Column, texts: pa.StringArray) -> bool:
+    """Whether neither its name nor how often each text occurs had a say, and nothing was said."""
+    if column.dated or column.unit or matching(texts, r"0\d.*").any():
+        return False
+    if column.kind == "numeric":
+        return True
+    numbers = any(np.isfinite(written_numbers(texts, mark)).any() for mark in ".,")
+    spelled_alike = len(set(map(fold, column.levels))) < len(column.levels)
+    return not (numbers or spelled_alike or column.spellings)
 
 
 def _among(texts: pa.StringArray, marked: np.ndarray) -> list[str]:

@@ -7,7 +7,7 @@ from relspace_cli.errors import UserError
 MAX_BYTES = 2_000_000_000
 MAX_WORKBOOK_BYTES = 200_000_000  # a workbook is packed, and takes many times its size to open
 MAX_ROWS = 10_000_000
-MAX_COLUMNS = 20_000
+MAX_COLUMNS = 200_000
 MAX_CELLS = 400_000_000
 
 

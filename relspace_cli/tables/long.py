@@ -47,7 +47,8 @@ def widen(
             raise UserError(f"row {row} has no {quote(name)}. Fill it in or remove it.", table.path)
     first, sample = combinations([keys[name] for name in long.sample])
     examples, antigen = combinations([keys[name] for name in long.antigen])
-    names = [" ".join(keys[x].text(keys[x].values[row]) for x in long.antigen) for row in examples]
+    parts = [map(keys[x].text, keys[x].values[examples]) for x in long.antigen]
+    names = list(map(" ".join, zip(*parts, strict=True)))
     check_size(len(first), len(names), table.path)
 
     columns, faults = {}, dict(table.faults)

@@ -80,7 +80,7 @@ class DataReader:
         label = self.data.labels.get(column.name, self.table.codebook.labels.get(column.name, ""))
         if column.unit and column.unit not in label:
             label = f"{label or column.name} ({column.unit})"
-        return replace(column, label=label) if label else column
+        return replace(column, values=column.stored, label=label) if label else column
 
     def _widened(self, long: LongConfig) -> TextTable:
         """A filter on what differs within samples, such as the dilution, chooses readings."""

@@ -43,14 +43,11 @@ def make_axes(variables: Mapping[str, Column], settings: RulesConfig) -> list[Ax
 
 
 def _axes_of(column: Column, settings: RulesConfig) -> Iterator[Axis]:
-    missing = column.missing
-    if settings.missingness and 0 < missing.sum() < len(missing):
+    values, counts, places = column.tally()
+    if settings.missingness and 0 < counts.sum() < len(places):
         every_cut = np.ones(3, dtype=bool)
-        yield Axis(column, missing.astype(np.int32), every_cut, every_cut, missingness=True)
+        yield Axis(column, column.missing.astype(np.int32), every_cut, every_cut, missingness=True)
 
-    values, index, counts = np.unique(
-        column.values[~missing], return_inverse=True, return_counts=True
-    )
     if len(values) < 2:
         return
     opens = closes = np.ones(len(values) - 1, dtype=bool)  # for the gaps between values
@@ -69,14 +66,17 @@ def _axes_of(column: Column, settings: RulesConfig) -> Iterator[Axis]:
     for low_ends, high_ends in sides[settings.one_sided.get(column.name)]:
         gaps = low_ends | high_ends
         if gaps.any():
-            position = np.full(len(missing), gaps.sum() + 1, dtype=np.int32)
-            position[~missing] = np.r_[0, np.cumsum(gaps)][index]
-            yield Axis(
-                column,
-                position,
-                np.r_[True, low_ends[gaps], False],
-                np.r_[False, high_ends[gaps], True],
-            )
+            opening = np.concatenate([[True], low_ends[gaps], [False]])
+            closing = np.concatenate([[False], high_ends[gaps], [True]])
+            yield Axis(column, _positions(places, gaps), opening, closing)
+
+
+def _positions(places: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    """Where they fit with room to spare, they take a byte each."""
+    dtype = np.uint8 if len(gaps) < 127 else np.int32
+    if gaps.all():
+        return places.astype(dtype, copy=False)
+    return np.cumsum(np.concatenate([[False], gaps, [True]]), dtype=dtype).take(places)
 
 
 def equal_frequency(counts: np.ndarray, bins: int) -> np.ndarray:

@@ -34,7 +34,7 @@ class Layout:
         self.axes = axes
         self.subjects = np.unique(subjects, return_inverse=True)[1].astype(np.int32)
         self.variables = list(dict.fromkeys(axis.column.name for axis in axes))
-        self._positions = np.stack([axis.position for axis in axes])
+        self._positions = np.stack([axis.position for axis in axes], dtype=np.int32)
 
         stored = [_stored_cuts(axis, quantiles) for axis in axes]
         self._stored_cut = np.concatenate([np.flatnonzero(cuts) for cuts in stored], dtype=np.int32)

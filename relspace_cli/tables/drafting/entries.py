@@ -77,7 +77,7 @@ def read_entry(reader: DataReader, name: str) -> Entry:
     except UserError as error:
         fault = str(error)
         column = DataReader(replace(reader.table, faults={}), reader.data, quiet=True).labels(name)
-    entry = Entry(column, *np.unique(column.values[~column.missing], return_counts=True))
+    entry = Entry(column, *column.tally()[:2])
     entry.fault = fault
     names = (*clues.SUBJECTS, *clues.HOUSEHOLDS, *clues.AREAS, *clues.SETS)
     if column.dated:
@@ -98,5 +98,8 @@ def read_entry(reader: DataReader, name: str) -> Entry:
 def _drop(entry: Entry, sentinels: list[float]) -> None:
     if sentinels:
         kept = ~np.isin(entry.values, sentinels)
-        entry.column.values[np.isin(entry.column.values, sentinels)] = np.nan
+        values = entry.column.values
+        entry.column = replace(
+            entry.column, values=np.where(np.isin(values, sentinels), np.nan, values)
+        )
         entry.values, entry.counts, entry.clear = entry.values[kept], entry.counts[kept], True
