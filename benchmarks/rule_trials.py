@@ -18,7 +18,7 @@ from relspace_cli.rules.validation.internal import SearchedRules
 from relspace_cli.rules.validation.verdicts import validate
 from relspace_cli.runtime.seeds import generator
 from relspace_cli.runtime.tasks import Runner
-from relspace_cli.study.effects import measured, point_estimate, summarise
+from relspace_cli.study.effects import rule_effect, summarise
 from relspace_cli.study.split import Part, can_spare_half, split_subjects
 
 
@@ -155,5 +155,4 @@ def _truth(name, seed, rule):
     """A rule's effect, on the additive scale, and the risk, rate or mean inside it."""
     population = _population(name, seed)
     inside = rule.rows(population.variables)
-    effect = point_estimate(population, inside, measured(population, rule))
-    return effect, summarise(population, inside).level
+    return rule_effect(population, rule).value, summarise(population, inside).level

@@ -1,6 +1,7 @@
 """Any command's analysis on a data frame, with its results in memory."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,20 +11,19 @@ import pandas as pd
 
 from relspace_cli.analyses import ANALYSES, VALIDATION, Analysis
 from relspace_cli.api.inputs import runner_of
+from relspace_cli.commands.claims import claim_folder
+from relspace_cli.commands.experiment import Experiment
 from relspace_cli.config.loading import checked
 from relspace_cli.config.schema import Config
-from relspace_cli.errors import UserError, quote, suggestion
+from relspace_cli.errors import UserError, cannot_write, quote, suggestion
 from relspace_cli.render.pictures import Picture
 from relspace_cli.render.terminal import plain_text
 from relspace_cli.results.files import as_stored, drawings
 from relspace_cli.results.origin import data_methods
-from relspace_cli.results.provenance import provenance
 from relspace_cli.results.result import Result
 from relspace_cli.results.table import Document
 from relspace_cli.tables.frames import frame_table
-from relspace_cli.tables.panel_controls import Controls
-from relspace_cli.tables.reading import read_table
-from relspace_cli.tables.roles import DataReader, make_study
+from relspace_cli.tables.roles import DataReader
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Findings:
     analysis: Analysis
     document: Document = field(repr=False)
     _result: Result = field(repr=False)
+    _experiment: Experiment = field(repr=False)
 
     def __str__(self) -> str:
         summary = self.analysis.view.summary(self.document)
@@ -63,6 +64,17 @@ class Findings:
         found = drawings(self.analysis.view, self._result, self.document)
         return {name: draw() for name, draw in found.items()}
 
+    def save(self, folder: str | Path) -> None:
+        """Write the command's files, with any model for `relspace predict`, and a report of all
+        the folder's results for this table and config."""
+        experiment = copy(self._experiment)
+        experiment.out = Path(folder)
+        claim_folder(experiment, [self.analysis])
+        with cannot_write(experiment.out):
+            experiment.out.mkdir(parents=True, exist_ok=True)
+        experiment.store(self.analysis, self._result)
+        experiment.write_report()
+
 
 def analyse(
     command: str,
@@ -82,25 +94,14 @@ def analyse(
         raise UserError(f"there is no analysis {quote(command)}. {suggestion(command, analyses)}")
     analysis, cells = analyses[command], frame_table(table, "table")
     settings = checked(Config, {**config, "data": {**config.get("data", {}), "path": "table"}})
-    reader, cutoff = DataReader(cells, settings.data), settings.antigens.cutoff
-    study = make_study(reader, settings.covariates)
-    origin = provenance(study, settings, None, Path(cutoff.file) if cutoff.file else None)
-    given: dict[str, Any] = {}
-    if analysis == VALIDATION:
-        given = _to_validate(settings, mined, origin)
-    elif "antigens" in analysis.settings and cutoff.method == "controls":
-        given = {"controls": Controls(cutoff, settings.data, Path(), reader)}
-    result = analysis.run(study, settings, runner_of(n_jobs), **given)
-    return Findings(analysis, as_stored(result, origin), result)
-
-
-def _to_validate(config: Config, mined: Findings | None, origin: Document) -> dict[str, Any]:
-    second = config.validation.data
-    given: dict[str, Any] = {"other": read_table(Path(second)) if second else None}
-    if config.validation.rules:
-        return given
-    if mined is None or mined.analysis.command != "mine-rules":
-        raise UserError("pass the findings of mine-rules as mined, or write validate.rules.")
-    if mined.document["data_sha256"] != origin["data_sha256"]:
-        raise UserError("these rules were mined from different data. Mine them from this table.")
-    return given | {"mined": mined.document}
+    frame = DataReader(cells, settings.data)
+    experiment = Experiment(settings, Path("analysis"), Path(), runner_of(n_jobs), frame=frame)
+    if analysis == VALIDATION and not settings.validation.rules:
+        if mined is None or mined.analysis.command != "mine-rules":
+            raise UserError("pass the findings of mine-rules as mined, or write validate.rules.")
+        if mined.document["data_sha256"] != experiment.origin["data_sha256"]:
+            raise UserError(
+                "these rules were mined from different data. Mine them from this table."
+            )
+    result = experiment.analyse(analysis, mined.document if mined else None)
+    return Findings(analysis, as_stored(result, experiment.origin), result, experiment)

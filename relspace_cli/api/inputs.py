@@ -1,7 +1,6 @@
 """From scikit-learn's arguments to columns, labels, a seed and a runner. Nothing is changed."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -13,13 +12,10 @@ from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from relspace_cli.config.data import DataConfig
 from relspace_cli.config.loading import Checked, checked
 from relspace_cli.errors import UserError, listing, quote
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.columns import Column
-from relspace_cli.study.study import Study
-from relspace_cli.tables.designs import make_design
 from relspace_cli.tables.frames import frame_table
 from relspace_cli.tables.inference import ColumnReader
 
@@ -36,18 +32,18 @@ def new_frame(estimator: BaseEstimator, X: Any, needed: Iterable[str]) -> pd.Dat
         return _frame(estimator, X, reset=False)
     if absent := [name for name in needed if name not in X.columns]:
         raise UserError(f"X has no column {listing(absent)}, which the model needs.")
-    return _with_distinct_names(X)
+    return with_distinct_names(X)
 
 
 def _frame(estimator: BaseEstimator, X: Any, reset: bool) -> pd.DataFrame:
     if isinstance(X, pd.DataFrame) and X.size:
-        validate_data(estimator, _with_distinct_names(X), reset=reset, skip_check_array=True)
+        validate_data(estimator, with_distinct_names(X), reset=reset, skip_check_array=True)
         return X.set_axis(feature_names(estimator), axis=1)
     numbers = validate_data(estimator, X, reset=reset, dtype=float, ensure_all_finite="allow-nan")
     return pd.DataFrame(numbers, columns=feature_names(estimator), copy=False)
 
 
-def _with_distinct_names(X: pd.DataFrame) -> pd.DataFrame:
+def with_distinct_names(X: pd.DataFrame) -> pd.DataFrame:
     if X.columns.has_duplicates:
         twice = X.columns[X.columns.duplicated()][0]
         raise UserError(f"two columns are named {quote(twice)}. Rename one of them.")
@@ -123,29 +119,6 @@ def label_column(labels: Any, name: str, X: pd.DataFrame) -> Column:
     if column.missing.any():
         raise UserError(f"{name} has missing values. Leave out those rows.")
     return column
-
-
-def with_design(
-    study: Study,
-    X: pd.DataFrame,
-    subjects: Any = None,
-    cohorts: Any = None,
-    clusters: Any = None,
-    covariates: Any = None,
-) -> Study:
-    """The study with the columns that `data.subject`, `cohort`, `cluster` and `adjust` name."""
-    roles = {"subject": subjects, "cohort": cohorts, "cluster": clusters}
-    columns = {
-        role: label_column(labels, f"{role}s", X)
-        for role, labels in roles.items()
-        if labels is not None
-    }
-    named = {"path": "X", "outcome": "y", "subject": None, **{role: role for role in columns}}
-    design = make_design(checked(DataConfig, named), columns, study.used)
-    frame = _with_distinct_names(pd.DataFrame(covariates).rename(columns=str))
-    if covariates is not None:
-        check_consistent_length(X, frame)
-    return replace(study, design=design, covariates={x: as_column(frame[x]) for x in frame})
 
 
 def section(kind: type[Checked], parameters: Mapping[str, Any]) -> Checked:

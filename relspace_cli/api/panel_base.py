@@ -1,7 +1,6 @@
 """What the estimators for serology panels share."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,14 +10,14 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from relspace_cli.api import inputs
+from relspace_cli.api.studies import describe_study, unused_name
 from relspace_cli.config.panel import AntigensConfig, RelationalConfig
 from relspace_cli.errors import UserError
 from relspace_cli.panels.calls import Calling, is_binary
 from relspace_cli.panels.panel import Panel
 from relspace_cli.panels.pipeline import Recipe
 from relspace_cli.panels.setup import Setup, make_setup
-from relspace_cli.study.copies import check_copies
-from relspace_cli.study.outcomes.outcome import Outcome
+from relspace_cli.study.columns import Column
 from relspace_cli.study.study import Study
 from relspace_cli.tables.new_rows import check_scale
 from relspace_cli.tables.panel import MAX_GROUPS, Groups, antigen_readings
@@ -54,9 +53,11 @@ class PanelEstimator(BaseEstimator):
         if len(classes) > MAX_GROUPS:
             raise UserError(f"y has {len(classes):,} groups, and the limit is {MAX_GROUPS}.")
         # In the order of their names, as in the commands, which settles ties the same way.
-        study = Study.of(inputs.as_columns(frame, dict.fromkeys(sorted(frame.columns))))
-        study = inputs.with_design(study, frame, subjects, cohorts, clusters, covariates)
-        check_copies(replace(study, outcome=Outcome(study.outcome.column, codes * 1.0)))
+        variables = inputs.as_columns(frame, dict.fromkeys(sorted(frame.columns)))
+        outcome = Column(unused_name("y", frame), "nominal", codes * 1.0, tuple(map(str, classes)))
+        design = {"subjects": subjects, "cohorts": cohorts, "clusters": clusters}
+        design |= {"covariates": covariates}
+        study = describe_study(frame, variables, outcome, {}, design).study
 
         def groups_of(rows: np.ndarray) -> Groups:
             present, groups = np.unique(codes[rows], return_inverse=True)

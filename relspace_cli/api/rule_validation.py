@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from relspace_cli.api.rule_study import Described
+from relspace_cli.api.studies import Described
 from relspace_cli.config.schema import Config
 from relspace_cli.errors import UserError
 from relspace_cli.results.table import Document

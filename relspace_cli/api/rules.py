@@ -13,7 +13,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from relspace_cli.api import inputs
-from relspace_cli.api.rule_study import Described, describe_study, number_column, unused_name
+from relspace_cli.api.studies import Described, describe_study, number_column, unused_name
 from relspace_cli.config.outcomes import OUTCOME_TYPES
 from relspace_cli.config.rules import RulesConfig
 from relspace_cli.config.schema import Config

@@ -29,9 +29,5 @@ def _declared(analysis: Analysis) -> Iterator[str]:
 
 def _inputs(experiment: Experiment) -> list[Path]:
     config, folder = experiment.config, experiment.config_path.parent
-    tables = (
-        config.data.path,
-        config.antigens.cutoff.file,
-        getattr(config.validation, "data", None),
-    )
+    tables = (config.data.path, config.antigens.cutoff.file, config.validation.data)
     return [experiment.config_path, *(beside(folder, name) for name in tables if name)]

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import joblib
 
-from relspace_cli.analyses import Analysis
+from relspace_cli.analyses import VALIDATION, Analysis
 from relspace_cli.commands.report import assemble
 from relspace_cli.config.loading import load_config
 from relspace_cli.config.schema import Config
@@ -29,8 +29,9 @@ from relspace_cli.runtime.console import note, warn
 from relspace_cli.runtime.locks import locked
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.study import Study
-from relspace_cli.tables.reading import beside, table_stem
-from relspace_cli.tables.roles import load_study
+from relspace_cli.tables.panel_controls import Controls
+from relspace_cli.tables.reading import beside, read_table, table_stem
+from relspace_cli.tables.roles import DataReader, load_study, make_study
 
 REPORT, WORD = "report.html", "findings.docx"
 _FIGURES_PER_START = 10  # that can be drawn in the time that a worker process takes to start
@@ -45,6 +46,7 @@ class Experiment:
     out: Path
     runner: Runner
     mined_in: Path | None = None  # the folder of the same run without its `validate` overrides
+    frame: DataReader | None = None  # from Python, a data frame stands in for `data.path`
     _fonts_noted: bool = False
 
     @classmethod
@@ -66,17 +68,15 @@ class Experiment:
 
     @cached_property
     def study(self) -> Study:
+        if self.frame:
+            return make_study(self.frame, self.config.covariates)
         return load_study(self.config.data, self.config_path.parent, self.config.covariates)
-
-    @property
-    def data_sha256(self) -> str:
-        return self.origin["data_sha256"]
 
     @cached_property
     def origin(self) -> dict[str, Any]:
         folder, controls = self.config_path.parent, self.config.antigens.cutoff.file
         table = beside(folder, self.config.data.path)
-        truth = table.with_name(f"{table_stem(table)}.truth.json")
+        truth = None if self.frame else table.with_name(f"{table_stem(table)}.truth.json")
         return provenance(
             self.study, self.config, truth, beside(folder, controls) if controls else None
         )
@@ -84,8 +84,20 @@ class Experiment:
     def document(self, result: Mapping[str, Any]) -> bytes:
         return stamped(result, self.origin)
 
-    def analyse(self, analysis: Analysis, **given: Any) -> Result:
-        return analysis.run(self.study, self.config, self.runner, **given)
+    def analyse(self, analysis: Analysis, mined: Document | None = None) -> Result:
+        """With whatever else it reads. Rules that were `mined` are by default the folder's."""
+        config, folder = self.config, self.config_path.parent
+        given: dict[str, Any] = {}
+        if analysis == VALIDATION:
+            from relspace_cli.commands.rule_sources import read_mined
+
+            if not config.validation.rules:
+                given["mined"] = mined or read_mined(self.rules_path, self.origin["data_sha256"])
+            if config.validation.data:
+                given["other"] = read_table(beside(folder, config.validation.data))
+        elif "antigens" in analysis.settings and config.antigens.cutoff.method == "controls":
+            given["controls"] = Controls(config.antigens.cutoff, config.data, folder, self.frame)
+        return analysis.run(self.study, config, self.runner, **given)
 
     def store(self, analysis: Analysis, result: Result) -> Document:
         """Write a result's files. The JSON comes last, so that it marks a finished set."""

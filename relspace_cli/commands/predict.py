@@ -50,4 +50,4 @@ def command(
     with error_boundary(source, quiet):
         located = locate(source, out, jobs, seed, sets or ())
         layout = table_layout(sheet, encoding, delimiter, header_row)
-        predict(located, Request(table, layout, tuple(rule or ()), tuple(keep or ())))
+        predict(Request(*located, table, layout, rule or (), keep or ()))

@@ -9,13 +9,7 @@ import pyarrow as pa
 
 from relspace_cli.commands.classifier_file import StoredClassifier
 from relspace_cli.commands.predict_columns import GROUP_PERFORMANCE
-from relspace_cli.commands.predict_table import (
-    Located,
-    Request,
-    faults_of,
-    open_table,
-    save_answers,
-)
+from relspace_cli.commands.predict_table import Request, faults_of, open_table, save_answers
 from relspace_cli.commands.stored import as_result
 from relspace_cli.config.conditions import Range
 from relspace_cli.config.report import ReportConfig
@@ -29,33 +23,28 @@ from relspace_cli.panels.panel import numbered
 from relspace_cli.panels.scale import ENOUGH_ROWS, require_same_scale
 from relspace_cli.render.numbers import counted
 from relspace_cli.render.terminal import say, show, show_table
-from relspace_cli.results.folder import claim, publish
-from relspace_cli.runtime.console import note, warn
+from relspace_cli.runtime.console import warn
 from relspace_cli.stats import ALPHA
 from relspace_cli.stats.performance import Units
 from relspace_cli.tables.cells import Cells, text_array
 from relspace_cli.tables.new_rows import antigen_matrix
-from relspace_cli.tables.reading import table_stem
 from relspace_cli.tables.roles import DataReader
 
 NO_ANSWER = -1
 
 
-def apply_classifier(
-    content: dict[str, Any], path: Path, located: Located, request: Request
-) -> None:
+def apply_classifier(content: dict[str, Any], path: Path, request: Request) -> None:
     if request.rules:
         raise UserError("it is a classifier, which has no rules. Remove --rule.", path)
     saved = as_result(content, StoredClassifier, "relational-classify", path)
-    figures_file = GROUP_PERFORMANCE.file.replace("<table>", table_stem(request.table))
-    claim(located.out, [figures_file], [request.table])
-    reader = open_table(saved.config.data, located, request)
+    request.claim(GROUP_PERFORMANCE)
+    reader = open_table(saved.config.data, request)
     with faults_of(request.table):
         readings = antigen_matrix(reader, {antigen.name: antigen.raw for antigen in saved.antigens})
         _check_scale(saved, readings)
     lacking = np.isnan(readings).sum(axis=1)
     answered = lacking < (1 if saved.missing == "drop" else len(saved.antigens))
-    scores = score_rows(saved.features, saved.classifier, readings, located.runner)
+    scores = score_rows(saved.features, saved.classifier, readings, request.runner)
     predicted = np.where(answered, scores.argmax(axis=1), NO_ANSWER)
     columns: dict[str, np.ndarray | Cells] = {
         "predicted": Cells(text_array(["", *saved.groups]), predicted + 1),
@@ -68,12 +57,10 @@ def apply_classifier(
             columns[f"probability_{name}"] = _cells(values, answered)
     if (saved.evidence.p_value or 1) > ALPHA:
         warn("This classifier has not been shown to beat chance, so its answers may be noise.")
-    save_answers(reader, columns, located, request)
+    save_answers(reader, columns, request)
     _show_answers(saved, predicted, lacking)
     records = _performance(saved, reader, predicted, probabilities)
-    publish(located.out, {figures_file: GROUP_PERFORMANCE.csv({"by_group": records})})
-    if records:
-        note(f"Wrote to {located.out}: {figures_file}")
+    request.save(GROUP_PERFORMANCE, GROUP_PERFORMANCE.csv({"by_group": records}))
     say(f"When it was learned: {saved.evidence.verdict}")
 
 

@@ -5,31 +5,22 @@ from collections.abc import Sequence
 import numpy as np
 
 from relspace_cli.commands import prediction_view as report
-from relspace_cli.commands.predict_table import (
-    Located,
-    Request,
-    faults_of,
-    open_table,
-    save_answers,
-)
+from relspace_cli.commands.predict_table import Request, faults_of, open_table, save_answers
 from relspace_cli.commands.rule_sources import SavedRules
 from relspace_cli.errors import listing, quote
-from relspace_cli.results.folder import claim, publish
 from relspace_cli.rules.applying import SavedRule, apply_rules
 from relspace_cli.rules.risk import RiskModel
 from relspace_cli.rules.validation.performance_view import PERFORMANCE
-from relspace_cli.runtime.console import note, warn
+from relspace_cli.runtime.console import warn
 from relspace_cli.study.columns import Column
 from relspace_cli.tables.new_rows import condition_columns, like_learned
-from relspace_cli.tables.reading import table_stem
 from relspace_cli.tables.roles import DataReader
 
 
-def apply_saved_rules(saved: SavedRules, located: Located, request: Request) -> None:
+def apply_saved_rules(saved: SavedRules, request: Request) -> None:
     rules = saved.chosen(request.rules)
-    performance_file = PERFORMANCE.file.replace("<table>", table_stem(request.table))
-    claim(located.out, [performance_file], [request.table])
-    reader = open_table(saved.data, located, request)
+    request.claim(PERFORMANCE)
+    reader = open_table(saved.data, request)
     model = saved.model if len(rules) == len(saved.rules) else None  # it needs every rule
     with faults_of(request.table):
         conditions = [part for entry in rules for part in entry.rule.conditions]
@@ -40,7 +31,7 @@ def apply_saved_rules(saved: SavedRules, located: Located, request: Request) -> 
     columns = dict(report.rule_columns(rules, answers))
     if model and predicted is not None:
         columns[model.predicted.replace(" ", "_")] = predicted
-    save_answers(reader, columns, located, request)
+    save_answers(reader, columns, request)
     report.show_rules(rules, answers, saved.data)
     if model and predicted is not None:
         report.show_predicted(model.predicted, predicted, saved.data)
@@ -50,9 +41,7 @@ def apply_saved_rules(saved: SavedRules, located: Located, request: Request) -> 
         from relspace_cli.commands.predict_performance import report_performance  # loads scipy
 
         content = report_performance(saved, rules, reader, variables, predicted)
-    publish(located.out, {performance_file: content})
-    if content:
-        note(f"Wrote to {located.out}: {performance_file}")
+    request.save(PERFORMANCE, content)
 
 
 def _warn_of_refuted(rules: Sequence[SavedRule]) -> None:

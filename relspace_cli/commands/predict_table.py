@@ -1,44 +1,49 @@
 """The new table of `predict`: reading it as the learning table was read, and saving answers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from relspace_cli.commands import prediction_view as report
+from relspace_cli.commands.predict_columns import PREDICTIONS
 from relspace_cli.config.data import DataConfig
 from relspace_cli.config.schema import Config
 from relspace_cli.errors import UserError
-from relspace_cli.results.folder import publish
+from relspace_cli.results.folder import claim, publish
+from relspace_cli.results.table import Table
 from relspace_cli.runtime.console import note
 from relspace_cli.runtime.tasks import Runner
-from relspace_cli.tables.new_rows import (
-    in_scope,
-    require_columns,
-)
+from relspace_cli.tables.new_rows import in_scope, require_columns
 from relspace_cli.tables.reading import read_table, table_stem
 from relspace_cli.tables.roles import DataReader
 
 
 @dataclass(frozen=True)
-class Located:
+class Request:
+    """What `predict` was asked to do."""
+
     model: Path | None  # None: the rules that the config writes out
     config: Config | None
     out: Path
     runner: Runner
-
-
-@dataclass(frozen=True)
-class Request:
     table: Path
     layout: dict[str, Any]  # the arguments of `read_table`
-    rules: tuple[str, ...]
-    keep: tuple[str, ...]
+    rules: Sequence[str]
+    keep: Sequence[str]
 
-    @property
-    def answers_file(self) -> str:
-        return f"predictions-{table_stem(self.table)}.csv"
+    def claim(self, output: Table) -> None:
+        claim(self.out, [self._name(output)], [self.table])
+
+    def save(self, output: Table, content: bytes | None) -> None:
+        """None removes the file of an earlier run."""
+        publish(self.out, {self._name(output): content})
+        if content:
+            note(f"Wrote to {self.out}: {self._name(output)}")
+
+    def _name(self, output: Table) -> str:
+        return output.file.replace("<table>", table_stem(self.table))
 
 
 @contextmanager
@@ -49,11 +54,11 @@ def faults_of(table: Path) -> Iterator[None]:
         raise UserError(str(error), table) from None
 
 
-def open_table(learned: DataConfig, located: Located, request: Request) -> DataReader:
+def open_table(learned: DataConfig, request: Request) -> DataReader:
     """Codes mean what they meant in learning. The config may add how this table is written."""
     table, data = read_table(request.table, **request.layout), learned
-    if located.config:
-        now = located.config.data
+    if request.config:
+        now = request.config.data
         names = {*table.columns, *learned.missing, *now.missing}
         missing = {name: learned.codes_for(name) + now.codes_for(name) for name in names}
         settled = {"decimal": now.decimal, "date_format": now.date_format, "missing": missing}
@@ -63,15 +68,11 @@ def open_table(learned: DataConfig, located: Located, request: Request) -> DataR
     return reader
 
 
-def save_answers(
-    reader: DataReader, answers: report.Columns, located: Located, request: Request
-) -> None:
+def save_answers(reader: DataReader, answers: report.Columns, request: Request) -> None:
     table = reader.table
     names = (reader.data.subject, *(reader.data.long.sample if reader.data.long else ()))
     subject = [name for name in names if name in table.columns]
     kept = {name: table.cells(name) for name in (*subject, *request.keep) if name}
     if (scope := in_scope(reader)) is not None:
         answers = {**answers, "in_scope": scope}
-    name = request.answers_file
-    publish(located.out, {name: report.predictions_csv(table.rows, kept, answers)})
-    note(f"Wrote to {located.out}: {name}")
+    request.save(PREDICTIONS, report.predictions_csv(table.rows, kept, answers))

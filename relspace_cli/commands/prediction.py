@@ -7,17 +7,15 @@ import joblib
 import pyarrow
 
 from relspace_cli.commands.experiment import Experiment
+from relspace_cli.commands.predict_columns import PREDICTIONS
 from relspace_cli.commands.predict_rules import apply_saved_rules
-from relspace_cli.commands.predict_table import (
-    Located,
-    Request,
-)
+from relspace_cli.commands.predict_table import Request
 from relspace_cli.commands.prediction_view import named_event, outcome_words
 from relspace_cli.commands.rule_sources import saved_rule_set, written_rule_set
 from relspace_cli.commands.stored import Stored, as_result, read_json
 from relspace_cli.config.data import DataConfig
+from relspace_cli.config.schema import Config
 from relspace_cli.errors import UserError
-from relspace_cli.results.folder import claim
 from relspace_cli.runtime.console import note
 from relspace_cli.runtime.tasks import Runner
 
@@ -27,15 +25,16 @@ CLASSIFIERS = ("classifier.json", "code-search-classifier.json")  # the first is
 
 def locate(
     source: Path, out: Path | None, jobs: int | None, seed: int | None, sets: Sequence[str]
-) -> Located:
+) -> tuple[Path | None, Config | None, Path, Runner]:
+    """The first four fields of a `Request`."""
     if source.suffix.lower() == ".json":
         if sets or seed is not None:
             raise UserError("--set and --seed apply to a config, not a saved model. Remove them.")
-        return Located(source, None, out or source.parent, Runner(jobs or joblib.cpu_count()))
+        return source, None, out or source.parent, Runner(jobs or joblib.cpu_count())
     experiment = Experiment.open(source, out, jobs, seed, sets)
     config, folder = experiment.config, experiment.out
     if config.validation.rules:  # as in validate-rules, they stand in place of mined ones
-        return Located(None, config, folder, experiment.runner)
+        return None, config, folder, experiment.runner
     saved = [name for name in (RULES, *CLASSIFIERS) if (folder / name).exists()]
     if not saved:
         raise UserError(
@@ -49,16 +48,16 @@ def locate(
             "in place of the config.",
             folder,
         )
-    return Located(folder / saved[0], config, folder, experiment.runner)
+    return folder / saved[0], config, folder, experiment.runner
 
 
-def predict(located: Located, request: Request) -> None:
-    claim(located.out, [request.answers_file], [request.table])
-    pyarrow.set_cpu_count(located.runner.jobs)
-    path = located.model
+def predict(request: Request) -> None:
+    request.claim(PREDICTIONS)
+    pyarrow.set_cpu_count(request.runner.jobs)
+    path = request.model
     if path is None:
-        assert located.config
-        apply_saved_rules(written_rule_set(located.config), located, request)
+        assert request.config
+        apply_saved_rules(written_rule_set(request.config), request)
         return
     content = read_json(path)
     if "model" not in content and "coverage" not in content:
@@ -67,17 +66,17 @@ def predict(located: Located, request: Request) -> None:
             "or the config.",
             path,
         )
-    if located.config:
+    if request.config:
         command = "relational-classify" if "model" in content else "mine-rules"
         learned = as_result(content, Stored, command, path).config.data
-        _require_same_outcome(learned, located.config.data, path)
+        _require_same_outcome(learned, request.config.data, path)
     note(f"Applying {path}")
     if "model" in content:
         from relspace_cli.commands.predict_groups import apply_classifier  # rules need no numba
 
-        apply_classifier(content, path, located, request)
+        apply_classifier(content, path, request)
     else:
-        apply_saved_rules(saved_rule_set(content, path), located, request)
+        apply_saved_rules(saved_rule_set(content, path), request)
 
 
 def _require_same_outcome(learned: DataConfig, wanted: DataConfig, path: Path) -> None:

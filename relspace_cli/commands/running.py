@@ -1,6 +1,5 @@
 """Running an analysis so that nothing is lost to a signal, a kill or a second run."""
 
-import importlib
 import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -42,11 +41,10 @@ def run_command(
 def run_analysis(
     experiment: Experiment, analysis: Analysis, resume: bool, scheduler: str | None
 ) -> Document:
-    """Call `run` of the command's module. After a signal, write `<result>.partial.json`."""
+    """Store its result. After a signal, write `<result>.partial.json`."""
     runner, out, command = experiment.runner, experiment.out, analysis.command
     claim_folder(experiment, [analysis])
     pyarrow.set_cpu_count(runner.jobs)
-    module = importlib.import_module(f"relspace_cli.commands.{command.replace('-', '_')}")
     identity = experiment.document({})
     if command == "validate-rules" and experiment.rules_path.is_file():
         identity += experiment.rules_path.read_bytes()
@@ -57,7 +55,7 @@ def run_analysis(
         _catch_signals(runner)  # until now there was nothing to save, so a signal ends it at once
         runner.checkpoint = Checkpoint(out / f".{command}.checkpoint", identity, resume)
         try:
-            stored = experiment.store(analysis, module.run(experiment))
+            stored = experiment.store(analysis, experiment.analyse(analysis))
         except Interrupted as stop:
             document = experiment.document({**stop.best_so_far, "complete": False})
             publish(out, {partial: document})

@@ -1,6 +1,5 @@
 """Which of a folder's results belong together."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from relspace_cli.config.schema import Config
 from relspace_cli.results.folder import FORMAT
 from relspace_cli.results.table import Document
+from relspace_cli.results.unlisted import read_object
 
 # Keys of `data` that change no result, or whose effect the hash of the values covers.
 _FILE_KEYS = ("labels", "path", "sheet", "decimal", "date_format", "encoding", "delimiter")
@@ -45,11 +45,8 @@ def gather(
 
 
 def _read(path: Path) -> Document | None:
-    try:
-        document = json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError):
-        return None
-    return document if isinstance(document, dict) and document.keys() >= _ORIGIN else None
+    document = read_object(path)
+    return document if document.keys() >= _ORIGIN else None
 
 
 def _difference(

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from relspace_cli.errors import UserError, listing
-from relspace_cli.results.unlisted import signed_by_relspace, written_with_result
+from relspace_cli.results.unlisted import read_object, signed_by_relspace, written_with_result
 
 LEDGER = ".relspace-files.json"
 
@@ -19,10 +19,7 @@ LEDGER = ".relspace-files.json"
 class Ledger:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        try:
-            self._hashes: dict[str, list[str]] = json.loads((folder / LEDGER).read_bytes())["files"]
-        except (OSError, ValueError, KeyError, TypeError):
-            self._hashes = {}
+        self._hashes: dict[str, list[str]] = read_object(folder / LEDGER).get("files", {})
 
     def is_users(self, name: str) -> bool:
         """Whether something by this name is there, which relspace did not write."""

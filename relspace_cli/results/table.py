@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 from relspace_cli.render.blocks import Cell, Grid, Heading
@@ -35,30 +36,12 @@ class TableColumn:
     has_interval: bool = False
 
 
-def text(meaning: str, heading: str = "") -> TableColumn:
-    return TableColumn("text", meaning, heading)
-
-
-def flag(meaning: str, heading: str = "") -> TableColumn:
-    return TableColumn("flag", meaning, heading)
-
-
-def count(meaning: str, heading: str = "") -> TableColumn:
-    """A number of rows, subjects or events."""
-    return TableColumn("count", meaning, heading)
-
-
-def number(meaning: str, heading: str = "") -> TableColumn:
-    return TableColumn("number", meaning, heading)
-
-
-def ratio(meaning: str, heading: str = "") -> TableColumn:
-    return TableColumn("ratio", meaning, heading)
-
-
-def share(meaning: str, heading: str = "") -> TableColumn:
-    """From 0 to 1 in files, and a percentage on a page."""
-    return TableColumn("share", meaning, heading)
+text = partial(TableColumn, "text")
+flag = partial(TableColumn, "flag")
+count = partial(TableColumn, "count")  # of rows, subjects or events
+number = partial(TableColumn, "number")
+ratio = partial(TableColumn, "ratio")
+share = partial(TableColumn, "share")  # from 0 to 1 in files, and a percentage on a page
 
 
 def p_value(meaning: str, heading: str = "p") -> TableColumn:

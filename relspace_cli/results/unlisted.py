@@ -140,12 +140,18 @@ def _has_form(path: Path, source: Path, written: _Written) -> bool:
     )
 
 
-def _result(path: Path) -> dict[str, Any] | None:
+def read_object(path: Path) -> dict[str, Any]:
+    """Empty if the file cannot be read, or holds no JSON object."""
     try:
         content = json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError):
-        return None
-    stamped = isinstance(content, dict) and {"format", "version"} <= content.keys()
+        return {}
+    return content if isinstance(content, dict) else {}
+
+
+def _result(path: Path) -> dict[str, Any] | None:
+    content = read_object(path)
+    stamped = {"format", "version"} <= content.keys()
     return content if stamped and {"data_sha256", "synthetic"} & content.keys() else None
 
 

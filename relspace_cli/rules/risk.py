@@ -1,8 +1,8 @@
 """The rules together as a small risk model."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
@@ -17,8 +17,12 @@ from relspace_cli.study.study import Study
 RULE_TERMS = ("inside", "unknown", "incomplete")
 _COHORT_REACH = 3.0  # on the log scale: a cohort with no event would otherwise get a risk of 0
 _RECALIBRATION_STEPS = 20
-_LINKS = {"logit": lambda risk: np.log(risk / (1 - risk)), "log": np.log, "identity": lambda x: x}
-_INVERSE_LINKS = {"logit": lambda x: 1 / (1 + np.exp(-x)), "log": np.exp, "identity": lambda x: x}
+_Transform = Callable[[np.ndarray], np.ndarray]
+_LINKS: dict[Link, tuple[_Transform, _Transform]] = {  # each link, and its inverse
+    "logit": (lambda risk: np.log(risk / (1 - risk)), lambda x: 1 / (1 + np.exp(-x))),
+    "log": (np.log, np.exp),
+    "identity": (np.asarray, np.asarray),
+}
 
 
 def rule_terms(rule: Rule, variables: Variables) -> np.ndarray:
@@ -56,7 +60,7 @@ def _recalibration(study: Study, fitted: np.ndarray, shrunk: np.ndarray) -> np.n
 
     The arguments are linear predictors. Only a logit needs more than one step.
     """
-    link, inverse = _LINKS[study.outcome.link], _INVERSE_LINKS[study.outcome.link]
+    link, inverse = _LINKS[study.outcome.link]
     strata, exposure = study.design.strata, totals(study)[1] + LEAST_VARIANCE
 
     def linked_means(linear: np.ndarray) -> np.ndarray:
@@ -129,17 +133,6 @@ class RiskModel:
             outcome.link, outcome.predicted, intercept, by_rule, cohorts, covariates, shrinkage
         )
 
-    @classmethod
-    def from_document(cls, saved: Mapping[str, Any]) -> Self:
-        covariates = [
-            CovariateTerm(Basis.from_document(entry["basis"]), entry["coefficients"])
-            for entry in saved["covariates"]
-        ]
-        return cls(**{**saved, "covariates": covariates})
-
-    def document(self) -> dict[str, Any]:
-        return asdict(self)
-
     def predict(
         self, rules: Mapping[str, Rule], columns: Variables, rows: int, cohort: Column | None = None
     ) -> np.ndarray:
@@ -157,4 +150,5 @@ class RiskModel:
             known = cohort.on_levels(list(self.cohorts))
             offsets = [self.cohorts.get(level, 0.0) for level in known.levels]
             linear += np.array([*offsets, 0.0])[known.codes]
-        return _INVERSE_LINKS[self.link](linear)
+        _, inverse = _LINKS[self.link]
+        return inverse(linear)

@@ -1,8 +1,7 @@
 """A covariate as terms of a model."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -38,10 +37,6 @@ class Basis:
                 f"limit of {MAX_LEVELS}. Make it data.cohort or data.cluster."
             )
         return cls(column.name, levels=levels)
-
-    @classmethod
-    def from_document(cls, saved: Mapping[str, Any]) -> Self:
-        return cls(saved["variable"], tuple(saved["knots"]), tuple(saved["levels"]))
 
     def terms(self, column: Column) -> np.ndarray:
         """[term, row]. Each row's terms add up to 1. The spline is flat beyond its last knots."""

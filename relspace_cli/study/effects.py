@@ -1,6 +1,5 @@
 """The effect of being in a group of a study's rows, and the summary of such a group."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -38,14 +37,6 @@ def effect(
         return _model(study, inside, rows, beyond).effect(study.outcome.direction)
     except Untestable as reason:
         return Effect(study.outcome.measure, int(rows.sum()), untestable=str(reason))
-
-
-def point_estimate(study: Study, inside: np.ndarray, among: np.ndarray | None = None) -> float:
-    """The `value` of the effect alone, or NaN."""
-    try:
-        return _model(study, inside, adjustable(study, among), ()).value
-    except Untestable:
-        return math.nan
 
 
 def rule_effect(study: Study, rule: Rule) -> Effect:

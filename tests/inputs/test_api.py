@@ -56,8 +56,6 @@ def test_defaults_are_those_of_the_config(estimator):
     if estimator is AntigenSelector:  # it tests its selection only when asked to
         defaults |= {"permutations": 0, "resamples": 0}
     given = {key: x.default for key, x in inspect.signature(estimator).parameters.items()}
-    if estimator is AntigenSelector:  # as a step of a pipeline it skips both, unless asked
-        defaults |= {"permutations": 0, "resamples": 0}
     shared = [key for key in given if key in defaults and given[key] is not None]
     assert shared and all(given[key] == defaults[key] for key in shared)
 
@@ -255,6 +253,16 @@ def test_selection_and_codes_are_those_of_the_commands(project):
     codes = CodeEncoder().set_output(transform="pandas").fit_transform(X, y)
     expected = pd.read_csv(project.folder / "results/study/codes.csv")
     pd.testing.assert_frame_equal(codes, expected[list(codes)])
+
+
+def test_a_panel_s_covariates_are_checked_as_in_the_commands():
+    X, y = panel_xy()
+    names = pd.DataFrame({"name": [f"P{i}" for i in range(len(X))]})
+    config = {"data": {"outcome": "group", "subject": None, "adjust": "name"}}
+    with pytest.raises(ValueError, match=r"'name' .* identifier"):
+        analyse("select-antigens", panel().join(names), config)
+    with pytest.raises(ValueError, match=r"'name' .* identifier"):
+        AntigenSelector().fit(X, y, covariates=names)
 
 
 def test_given_codes_and_cutoffs():

@@ -68,6 +68,12 @@ def test_it_gives_the_files_of_the_single_commands_and_python_gives_their_conten
     assert list(tested.tables["findings"]) == list(findings)
     assert tested.tables["findings"].effect.tolist() == pytest.approx(findings.effect.tolist())
     assert mined.tables["split"].equals(pd.read_csv(project.out / "split.csv"))
+    for findings in (mined, tested):
+        findings.save(project.folder / "python")
+    for name in ("findings.csv", "rules.sql", "split.csv"):
+        assert (project.folder / "python" / name).read_bytes() == (project.out / name).read_bytes()
+    assert tested.verdict in sections(project.folder / "python")["verdict"]
+    assert "meet a rule" in project.run("predict", "python/rules.json", "t.csv").stdout
     with pytest.raises(UserError, match="mined from different data"):
         relspace_cli.analyse("validate-rules", table[1:], config, mined)
     with pytest.raises(UserError, match="pass the findings of mine-rules"):

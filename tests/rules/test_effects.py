@@ -16,7 +16,7 @@ from relspace_cli.stats.cox import kaplan_meier
 from relspace_cli.stats.matched import case_chances
 from relspace_cli.stats.small_samples import TwoRates, ratio_limits
 from relspace_cli.stats.variance import variance
-from relspace_cli.study.effects import effect, point_estimate, rule_effect, summarise
+from relspace_cli.study.effects import effect, rule_effect, summarise
 from relspace_cli.study.outcomes.matched import check_sets
 from tests.evidence.tables import RULE, outcome_table, study_of
 from tests.rules.effect_tables import table
@@ -88,7 +88,7 @@ def test_hazard_and_odds_ratios_equal_statsmodels():
     frame = table()
     terms = np.column_stack([frame.inside, frame.band == "b", frame.band == "c"]) * 1.0
     cox = sm.PHReg(frame.followed, terms, frame.survival, strata=frame.site, ties="efron").fit()
-    assert point_estimate(*study("survival")) == pytest.approx(cox.params[0], abs=2e-5)
+    assert effect(*study("survival")).value == pytest.approx(cox.params[0], abs=2e-5)
     matched = outcome_table("matched", people=60, effect=0.5)
     inside = ((matched.age <= 20) & (matched.net == "no")).to_numpy()
     model = sm.ConditionalLogit(matched.sick.to_numpy(), inside * 1.0, groups=matched.set)

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from relspace_cli.results.table import Document
 from relspace_cli.results.wording import condition_of
@@ -30,9 +31,9 @@ def held_out_predictions(mined: Document, unseen: Study) -> Predictions | None:
     rules = {x["id"]: Rule(tuple(map(condition_of, x["conditions"]))) for x in mined["rules"]}
     if any(x.variable not in unseen.variables for y in rules.values() for x in y.conditions):
         return None  # a second study has only the variables of the tested rules
-    model, columns = RiskModel.from_document(mined["risk_model"]), unseen.variables
-    predicted = model.predict(rules, {**columns, **unseen.covariates}, len(unseen), unseen.cohort)
-    return Predictions(predicted, "held_out")
+    model = TypeAdapter(RiskModel).validate_python(mined["risk_model"])
+    columns = {**unseen.variables, **unseen.covariates}
+    return Predictions(model.predict(rules, columns, len(unseen), unseen.cohort), "held_out")
 
 
 def performance(study: Study, predictions: Predictions, fewest: int) -> dict[str, Any] | None:

@@ -33,7 +33,7 @@ _LEVEL = {
 
 
 def _part(validation: Document, name: str) -> Record:
-    return validation.get("description", {}).get(name) or {}
+    return validation["description"].get(name) or {}
 
 
 POPULATION = population_table(
@@ -67,7 +67,7 @@ OVERLAP = Table(
     "rule-overlap.csv",
     "The commonest combinations of the first 8 validated rules.",
     {"rules": text("The rules that these rows meet; they meet none of the others."), **_LEVEL},
-    lambda validation: validation.get("description", {}).get("overlap", []),
+    lambda validation: validation["description"].get("overlap", []),
 )
 
 CALIBRATION = Table(

@@ -74,7 +74,7 @@ def _forest_lines(rule: Record, validation: Document) -> list[tuple[str, bool, R
 
 def performance_text(validation: Document) -> str:
     """A sentence on the risk model's AUC, if it has one."""
-    performance = validation.get("description", {}).get("performance")
+    performance = validation["description"].get("performance")
     if not performance or performance["auc"] is None:
         return ""
     return (
@@ -95,7 +95,7 @@ def _rows(validation: Document) -> str:
 
 
 def together(validation: Document) -> Iterator[Block]:
-    if performance := validation.get("description", {}).get("performance"):
+    if performance := validation["description"].get("performance"):
         yield (
             performance_text(validation) or f"{_model(validation)} was checked {_rows(validation)}."
         )
@@ -105,7 +105,7 @@ def together(validation: Document) -> Iterator[Block]:
 
 
 def methods(validation: Document) -> Iterator[str]:
-    if performance := validation.get("description", {}).get("performance"):
+    if performance := validation["description"].get("performance"):
         measures = (
             "Calibration and the area under the ROC curve" if performance["roc"] else "Calibration"
         )

@@ -77,7 +77,7 @@ def mining_document(mining: Mining, learning: Study, settings: RulesConfig) -> d
         "dependent": _dependent(learning),
         "p_best": mining.p_best,
         "lift_frontier": [asdict(point) for point in mining.lift_frontier],
-        "risk_model": mining.model and mining.model.document(),
+        "risk_model": mining.model and asdict(mining.model),
     }
 
 

@@ -22,11 +22,8 @@ MOST_SHOWN = 20
 
 
 def _figures(mined: Document) -> str:
-    """The columns that have a meaning for this outcome and objective."""
-    names = ("size", "positives", "subjects", "unknown", "purity", "lift")
-    last = ("score",) if _by_likelihood(mined) else ("z",)
-    rules = mined["rules"]
-    return " ".join(x for x in (*names, *last, "p_search") if any(r[x] is not None for r in rules))
+    last = "score" if _by_likelihood(mined) else "z"
+    return f"size positives subjects unknown purity lift {last} p_search"
 
 
 def _by_likelihood(mined: Document) -> bool:
@@ -49,11 +46,8 @@ def _next_step(mined: Document) -> str:
     if mined["config"]["validate"]["rules"]:
         return "validate-rules tests those of the config in their place."
     parts = mined["parts"]
-    if (
-        mined["method"] == "resampling"
-        or parts["validation"]["rows"]
-        or parts["replication"]["rows"]
-    ):
+    held_out = parts["validation"]["rows"] or parts["replication"]["rows"]
+    if held_out or mined["method"] == "resampling":
         return "Run validate-rules."
     return "No rows are held out to test them on."
 

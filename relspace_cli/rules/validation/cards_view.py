@@ -8,8 +8,8 @@ from relspace_cli.render.blocks import Badge, Block, Caution, Finding, Grid, Ill
 from relspace_cli.render.numbers import capitalised, p_clause, percent
 from relspace_cli.results.table import Document, Record, count_text
 from relspace_cli.results.wording import condition_text, label, name_and_unit, rule_text
-from relspace_cli.rules.validation.headlines import badges, basis, passed_rules, rule_cautions
-from relspace_cli.rules.validation.tables import FINDINGS, PARTS, any_tested
+from relspace_cli.rules.validation.headlines import basis, finding, passed_rules, rule_cautions
+from relspace_cli.rules.validation.tables import FINDINGS, PARTS, any_tested, main_test
 from relspace_cli.rules.validation.wording import (
     contrast_text,
     effect_text,
@@ -74,12 +74,11 @@ def cards(validation: Document) -> Iterator[Finding]:
     """If no rule passed, the first has a card, to show how it failed."""
     for rule in passed_rules(validation) or validation["rules"][:1]:
         if rule["cohorts"]:
-            text = rule_text(validation, rule["conditions"])
-            yield Finding(rule["id"], text, badges(rule), list(_card(rule, validation, text)))
+            yield finding(rule, validation, list(_card(rule, validation)))
 
 
-def _card(rule: Record, validation: Document, text: str) -> Iterator[Block]:
-    if text != rule["text"]:
+def _card(rule: Record, validation: Document) -> Iterator[Block]:
+    if rule_text(validation, rule["conditions"]) != rule["text"]:
         yield f"In the data's own names: {rule['text']}."
     for part in PARTS:
         if test := rule[part]:
@@ -90,12 +89,11 @@ def _card(rule: Record, validation: Document, text: str) -> Iterator[Block]:
     if len(rule["conditions"]) > 1:
         yield "Each condition, against those who meet the other conditions but not that one:"
         for entry in rule["conditions"]:
-            badge = (
-                Badge("supported", True) if entry["supported"] else Badge("not supported", False)
+            badge = Badge(
+                "supported" if entry["supported"] else "not supported", entry["supported"]
             )
-            yield Finding(
-                "", condition_text(validation, entry), [badge], [_tested(entry["test"], validation)]
-            )
+            text, tested = condition_text(validation, entry), _tested(entry["test"], validation)
+            yield Finding("", text, [badge], [tested])
     yield from map(Caution, rule_cautions(rule, validation))
     for figure in ("rule-card", "survival", "forest"):
         yield Illustration(f"{figure}-{rule['id']}")
@@ -112,7 +110,7 @@ def _tested(test: Record, validation: Document) -> str:
 
 
 def _bounds(rule: Record, validation: Document) -> str:
-    bounds = validation.get("description", {}).get("bounds", {}).get(rule["id"], [])
+    bounds = validation["description"].get("bounds", {}).get(rule["id"], [])
     ranges = [
         f"{name_and_unit(label(validation, x['variable']))[0]} from {x['low']} to {x['high']}, in "
         f"place of {x['bound']}"
@@ -123,7 +121,7 @@ def _bounds(rule: Record, validation: Document) -> str:
 
 
 def _unknown(rule: Record, validation: Document) -> str:
-    if not (unknown := (rule["validation"] or rule["replication"])["unknown"]):
+    if not (unknown := main_test(rule)["unknown"]):
         return ""
     names = [name_and_unit(label(validation, x["variable"]))[0] for x in rule["conditions"]]
     rows = f"{count_text(validation, unknown)} {rows_noun(validation)}"

@@ -212,7 +212,7 @@ def methods(validation: Document) -> Iterator[str]:
             "chosen on the learning rows and scored on held-out ones."
         )
     if evidence["stability"]:
-        bootstrapped = (validation.get("resampling") or {}).get("resamples")
+        bootstrapped = validation["resampling"]["resamples"]
         yield (
             f"Stability was assessed by searching {evidence['stability']['resamples']:,} "
             f"{'bootstrap samples' if bootstrapped else 'random halves'} of the learning subjects."

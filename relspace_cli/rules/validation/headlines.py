@@ -1,13 +1,13 @@
 """The rules as they will be quoted, and what to beware of."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from relspace_cli.render.blocks import Badge, Block, Finding
 from relspace_cli.render.numbers import capitalised, counted, listed, p_clause
 from relspace_cli.results.table import Document, Record, count_text
 from relspace_cli.results.wording import condition_text, rule_text
 from relspace_cli.rules.description.view import performance_text
-from relspace_cli.rules.validation.tables import PARTS
+from relspace_cli.rules.validation.tables import PARTS, main_test
 from relspace_cli.rules.validation.wording import (
     adjustment_text,
     contrast_text,
@@ -33,14 +33,12 @@ def findings(validation: Document) -> Iterator[Block]:
     if together := set_text(validation):
         yield f"{together}."
     for rule in passed[:MOST_QUOTED]:
-        text = rule_text(validation, rule["conditions"])
-        yield Finding(rule["id"], text, badges(rule), [_figures(rule, validation)])
+        yield finding(rule, validation, [_figures(rule, validation)])
     if others := [rule["id"] for rule in passed[MOST_QUOTED:]]:
         yield f"{counted(len(others), 'more rule')} passed; see findings.csv."
-    failed = [rule for rule in validation["rules"] if rule not in passed and badges(rule)]
+    failed = [rule for rule in validation["rules"] if rule not in passed and main_test(rule)]
     for rule in failed[: max(0, min(MOST_FAILED, MOST_QUOTED - len(passed)))]:
-        text = rule_text(validation, rule["conditions"])
-        yield Finding(rule["id"], text, badges(rule), [_failure(rule)])
+        yield finding(rule, validation, [_failure(rule)])
     if passed:
         yield performance_text(validation)
     if passed or failed:
@@ -53,7 +51,7 @@ def cautions(validation: Document) -> Iterator[str]:
             "The rules were written in the config. The tests hold only if they were chosen "
             "without seeing the rows that test them."
         )
-    if validation.get("description", {}).get("search_complete") is False:
+    if validation["description"].get("search_complete") is False:
         yield "The time limit ended the search early, so there may be better rules."
     passed = passed_rules(validation)
     yield from _sites(passed)
@@ -78,8 +76,9 @@ def passed_rules(validation: Document) -> list[Record]:
     ]
 
 
-def badges(rule: Record) -> list[Badge]:
-    return [_badge(rule[part], _VERBS[part]) for part in PARTS if rule[part]]
+def finding(rule: Record, validation: Document, blocks: Sequence[Block]) -> Finding:
+    badges = [_badge(rule[part], _VERBS[part]) for part in PARTS if rule[part]]
+    return Finding(rule["id"], rule_text(validation, rule["conditions"]), badges, blocks)
 
 
 def _badge(test: Record, verb: str) -> Badge:
@@ -91,7 +90,7 @@ def _badge(test: Record, verb: str) -> Badge:
 
 
 def _figures(rule: Record, validation: Document) -> str:
-    test, again = rule["validation"] or rule["replication"], rule["replication"]
+    test, again = main_test(rule), rule["replication"]
     text = f"{contrast_text(test, validation)}. {capitalised(effect_text(test))}"
     if again and again is not test and not again["untestable"]:
         text += f"; in replication, {estimate_text(again['effect'])}"
@@ -108,7 +107,7 @@ def _nothing_found(validation: Document) -> str:
 
 def _failure(rule: Record) -> str:
     """Why a rule is no finding. One that could not be tested has not been refuted."""
-    test = rule["validation"] or rule["replication"]
+    test = main_test(rule)
     if test["untestable"]:
         return f"Neither confirmed nor refuted: {test['untestable']}."
     return f"No finding: {effect_text(test)}, {p_clause(test['p_adjusted'])}."
@@ -117,7 +116,7 @@ def _failure(rule: Record) -> str:
 def basis(validation: Document) -> str:
     """Which rows the figures come from, and what the effects allow for."""
     first = validation["rules"][0]
-    test = first["validation"] or first["replication"]
+    test = main_test(first)
     rows, effects = rows_noun(validation), f"{capitalised(validation['outcome']['measure'])}s"
     if test["method"] == "resampling":
         source = (
@@ -175,7 +174,7 @@ def _doubtful(rule: Record, validation: Document) -> list[str]:
 
 
 def _rests_on_few(rule: Record, validation: Document) -> bool:
-    inside = (rule["validation"] or rule["replication"])["inside"]
+    inside = main_test(rule)["inside"]
     evidence = validation["evidence"]["rules"].get(rule["id"])
     if not evidence or inside["subjects"] == inside["rows"]:
         return False

@@ -8,18 +8,12 @@ from relspace_cli.render.blocks import Block
 from relspace_cli.render.numbers import amount_text, counted, listed, percent, ratio_text
 from relspace_cli.results.table import Document, Record, Table, number, share, text, with_interval
 from relspace_cli.rules.columns import EFFECT, SIZE, UNKNOWN
-from relspace_cli.rules.validation.tables import FINDINGS, verdict_record
+from relspace_cli.rules.validation.tables import FINDINGS, level_record, verdict_record
 
 
 def _records(performance: Document) -> Iterator[Record]:
     for name, test in performance["rules"].items():
-        yield {
-            **verdict_record(test),
-            "id": name,
-            "level": test["inside"]["level"],
-            "level_ci": test["inside"]["ci"],
-            "level_outside": test["outside"]["level"],
-        }
+        yield {**verdict_record(test), **level_record(test, "level"), "id": name}
     if performance["model"]:
         yield {"id": "model", **performance["model"]}
 

@@ -40,6 +40,11 @@ def any_tested(validation: Document) -> bool:
     return any(rule[part] for rule in validation["rules"] for part in PARTS)
 
 
+def main_test(rule: Record) -> Record:
+    """The test that is quoted: in validation, or else in replication."""
+    return rule["validation"] or rule["replication"]
+
+
 def comparison_record(comparison: Record) -> Record:
     return {**comparison, **prefixed("vs_population", comparison["vs_population"] or {})}
 
@@ -55,29 +60,25 @@ def verdict_record(test: Record) -> Record:
     }
 
 
+def level_record(test: Record, name: str) -> Record:
+    inside, outside = test["inside"], test["outside"]
+    return {name: inside["level"], f"{name}_ci": inside["ci"], f"{name}_outside": outside["level"]}
+
+
 def _findings(validation: Document) -> Iterator[Record]:
     name = validation["outcome"]["level_name"]
-    found = [
-        (rule, rule["validation"] or rule["replication"], rule["validated"], rule["replicated"])
-        for rule in validation["rules"]
-    ]
+    tests = [(rule, main_test(rule)) for rule in validation["rules"]]
     if together := validation["together"]:
-        about = {"id": "set", "text": " or ".join(together["rules"])}
-        found.append((about, together, None, None))
-    for about, test, validated, replicated in found:
+        tests.append(({"id": "set", "text": " or ".join(together["rules"])}, together))
+    for about, test in tests:
         if test:
             crude = test["crude_effect"] or {}
             yield {
                 **verdict_record(test),
-                "id": about["id"],
-                "text": about["text"],
-                name: test["inside"]["level"],
-                f"{name}_ci": test["inside"]["ci"],
-                f"{name}_outside": test["outside"]["level"],
+                **level_record(test, name),
+                **{key: about.get(key) for key in ("id", "text", "validated", "replicated")},
                 "crude_effect": crude.get("estimate"),
                 "crude_effect_ci": crude.get("ci"),
-                "validated": validated,
-                "replicated": replicated,
             }
 
 

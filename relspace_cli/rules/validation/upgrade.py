@@ -27,6 +27,8 @@ def upgrade(validation: Document) -> Document:
         "design": None,
         "adjusted_for": [],
         "second_study": None,
+        "description": {},
+        "resampling": {"shuffles": 0, "resamples": 0},
         "rules": [_rule(x, evidence["rules"].get(x["id"]), method) for x in validation["rules"]],
         "together": sets[0] if sets else None,
         "evidence": {**evidence, "rules": within, "sets": sets},

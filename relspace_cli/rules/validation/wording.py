@@ -65,13 +65,11 @@ def set_text(validation: Document) -> str:
     if not found or found["set"] != "validated" or is_small(validation, found["size"]):
         return ""
     several = len(found["rules"]) > 1
-    start, ending = (
-        ("Together the rules flag", "") if several else (f"{found['rules'][0]} flags", "es")
-    )
+    start = "Together the rules flag" if several else f"{found['rules'][0]} flags"
     text = f"{start} {_percent(found['flagged'])} of {rows_noun(validation)}"
     if found["positives"] is not None and validation["outcome"]["direction"] == "high":
         caught = f"{count_text(validation, found['positives'])} of {found['all_events']:,}"
-        text += f" and catch{ending} {caught} {events_noun(validation)}"
+        text += f" and {'catch' if several else 'catches'} {caught} {events_noun(validation)}"
         if found.get("optimism") and not is_small(validation, found["positives"]):
             text += f" ({_percent(found['sensitivity'])} when corrected for the search)"
         return text
@@ -114,10 +112,11 @@ def events_noun(validation: Document) -> str:
 
 def outcome_text(validation: Document) -> str:
     """Such as "Death", or "status = 2" where the column's name would not say what happened."""
-    column, positive = (validation["config"]["data"][key] for key in ("outcome", "positive"))
+    data = validation["config"]["data"]
+    column, positive = data["outcome"], data["positive"]
     if isinstance(positive, dict):
         return condition_text(validation, {"variable": column, **positive})
-    if positive and not {level.casefold() for level in positive} <= _YES:
+    if _names_event(positive):
         return condition_text(validation, {"variable": column, "levels": positive})
     return label(validation, column)
 
@@ -174,7 +173,7 @@ def _happened(validation: Document) -> str:
     name, positive = label(validation, data["outcome"]), data["positive"]
     if isinstance(positive, dict):
         return "had the outcome"
-    if positive and not {level.casefold() for level in positive} <= _YES:
+    if _names_event(positive):
         if len(positive) == 1 and _DEATH.fullmatch(positive[0]):
             return "died"
         return f"had {name} {' or '.join(positive)}"
@@ -183,6 +182,11 @@ def _happened(validation: Document) -> str:
     if _PARTICIPLE.fullmatch(name):
         return name.lower()
     return f"had {_in_sentence(name, validation)}" if len(name) > 2 else "had the outcome"
+
+
+def _names_event(positive: Sequence[str] | None) -> bool:
+    """To say 1 or yes adds nothing to the column's name."""
+    return not {level.casefold() for level in positive or ()} <= _YES
 
 
 def _in_sentence(name: str, validation: Document) -> str:
@@ -241,10 +245,8 @@ def _cases(inside: Record, outside: Record, validation: Document) -> str:
     if validation["outcome"]["kind"] != "matched":
         return f"{inside['rows']:,} {rows_noun(validation)} meet it, with no time at risk"
     cases, controls = inside["events"], inside["rows"] - inside["events"]
-    all_cases, all_controls = (
-        cases + outside["events"],
-        controls + outside["rows"] - outside["events"],
-    )
+    all_cases = cases + outside["events"]
+    all_controls = controls + outside["rows"] - outside["events"]
     return (
         f"Met by {count_text(validation, cases)} of {all_cases:,} cases and "
         f"{count_text(validation, controls)} of {all_controls:,} controls"

@@ -1,4 +1,4 @@
-"""From the arguments of `RuleMiner.fit` to the study and the config that a command would have."""
+"""From the arguments of an estimator to the study and the config that a command would have."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -106,6 +106,6 @@ def _covariates(
                     f"covariates: X has no column {quote(name)}. {suggestion(name, variables)}"
                 )
         return {name: variables[name] for name in sorted(names)}
-    table = pd.DataFrame(given).rename(columns=str)
+    table = inputs.with_distinct_names(pd.DataFrame(given).rename(columns=str))
     check_consistent_length(frame, table)
     return inputs.as_columns(table, dict.fromkeys(sorted(table.columns)))

@@ -1,9 +1,0 @@
-"""`relspace screen-variables`."""
-
-from relspace_cli.analyses import SCREENING
-from relspace_cli.commands.experiment import Experiment
-from relspace_cli.results.result import Result
-
-
-def run(experiment: Experiment) -> Result:
-    return experiment.analyse(SCREENING)
