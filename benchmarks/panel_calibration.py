@@ -19,7 +19,7 @@ import numpy as np
 from scipy import stats
 
 from benchmarks.measure import print_table
-from benchmarks.panel_designs import ANTIGENS, PLANTED, SCENARIOS, make_panel
+from benchmarks.panel_designs import PLANTED, SCENARIOS, make_panel
 from relspace_cli.config.panel import RelationalConfig, SmallestConfig
 from relspace_cli.panels.calls import CutoffRule
 from relspace_cli.panels.classification.evaluation import Splits, hold_out
@@ -29,6 +29,7 @@ from relspace_cli.panels.classification.permutation import against_chance, share
 from relspace_cli.panels.pipeline import Learning, Recipe
 from relspace_cli.panels.resampling import PanelDesign
 from relspace_cli.panels.selection.effects import antigen_effects
+from relspace_cli.panels.selection.optimism import clearest_share
 from relspace_cli.panels.selection.rank_test import rank_test
 from relspace_cli.panels.selection.scales import natural_logs
 from relspace_cli.panels.smallest.choosing import smallest_panel
@@ -50,7 +51,9 @@ def antigens(task: Task, seed: int) -> Figures:
     found = rank_test(design, SHUFFLES, seed, Runner()).p_adjusted <= ALPHA
     sides = panel.readings[cases], panel.readings[~cases]
     plain = stats.mannwhitneyu(*sides, method="asymptotic", nan_policy="omit")
-    rival = plain.pvalue <= ALPHA / ANTIGENS  # with Bonferroni's correction, blind to the design
+    rival = (
+        plain.pvalue <= ALPHA / scenario.antigens
+    )  # with Bonferroni's correction, blind to the design
     if not effect:
         return {"A false antigen": found.any(), "Plain Wilcoxon: false": rival.any()}
     figures = {
@@ -58,7 +61,7 @@ def antigens(task: Task, seed: int) -> Figures:
         "Plain Wilcoxon: found": rival[:PLANTED].mean(),
     }
     effects = antigen_effects(design, natural_logs(panel.readings, "linear"), [ALPHA])[0]
-    shifts = np.where(np.arange(ANTIGENS) < PLANTED, scenario.effect, 0)
+    shifts = np.where(np.arange(scenario.antigens) < PLANTED, scenario.effect, 0)
     areas = stats.norm.cdf(shifts / np.sqrt(2))
     # With calls, or age in the readings, only the AUCs of the other antigens are known.
     known = shifts == 0 if scenario.calls or scenario.age else shifts > 0
@@ -66,6 +69,28 @@ def antigens(task: Task, seed: int) -> Figures:
     if not scenario.calls:
         figures["Fold covered"] = _covered(effects.fold_change[1:, 1], np.exp(shifts)).mean()
     return figures
+
+
+def clearest(task: Task, seed: int) -> Figures:
+    """How far its log fold change lies beyond the true one, in the direction that was reported."""
+    scenario, effect = SCENARIOS[task[0]], task[1]
+    if scenario.calls:
+        return {}
+    design = PanelDesign(make_panel(scenario, seed, effect))
+    test = rank_test(design, SHUFFLES, seed, Runner())
+    logs, top = natural_logs(design.panel.readings, "linear"), test.statistics.argmax()
+    own, wide = antigen_effects(design, logs, [ALPHA, ALPHA / scenario.antigens])
+    corrected = wide.shrunk(clearest_share(design, test, own.auc, seed, Runner()))
+    truth = scenario.effect * effect * (top < PLANTED)
+    before, after = (np.log(x.fold_change[0, 1, top]) for x in (own, corrected))
+    cases = ["Effect" if effect else "Noise"]
+    if effect and test.p_adjusted[top] <= ALPHA:
+        cases.append("Significant")
+    return {
+        f"{case}: {name}": np.sign(before) * (estimate - truth)
+        for case in cases
+        for name, estimate in (("uncorrected", before), ("corrected", after))
+    }
 
 
 def _start(task: Task, seed: int) -> tuple[PanelDesign, Recipe]:
@@ -139,6 +164,16 @@ PARTS = {
             "AUC covered",
             "Plain Wilcoxon: false",
             "Plain Wilcoxon: found",
+        ),
+    ),
+    "clearest": Part(
+        "the bias of the clearest antigen's log fold change",
+        clearest,
+        (50, 100),
+        tuple(
+            f"{case}: {name}"
+            for case in ("Noise", "Effect", "Significant")
+            for name in ("uncorrected", "corrected")
         ),
     ),
     "chance": Part(

@@ -9,7 +9,7 @@ from relspace_cli.runtime.seeds import generator
 from relspace_cli.study.columns import Column
 from relspace_cli.study.covariates import Basis
 
-ANTIGENS, PLANTED = 12, 3
+PLANTED = 3
 BREADTH = 0.25  # the correlation between antigens
 
 
@@ -18,6 +18,7 @@ class Scenario:
     """Log readings have a variance of 1 among people of one site and age."""
 
     subjects: int = 80
+    antigens: int = 12
     visits: int = 1
     own: float = 0.0  # the share of the variance that a subject keeps from visit to visit
     persistence: float = 0.0  # of the rest, the correlation from one visit to the next
@@ -36,6 +37,7 @@ class Scenario:
 SCENARIOS = {
     "plain": Scenario(),
     "small": Scenario(24, effect=1.6),
+    "wide": Scenario(antigens=200, effect=0.7),
     "calls": Scenario(120, calls=True),
     "lost-antigen": Scenario(120, lost=1),
     "lost-plate": Scenario(120, lost=6),
@@ -57,12 +59,12 @@ SCENARIOS = {
 def make_panel(scenario: Scenario, seed: int, effect: bool, times: int = 1) -> Panel:
     """With `times` above 1, a larger sample of other people. A few sites stay the same sites."""
     random = generator(seed, "panel design", times, effect)
-    count = scenario.subjects * times
+    count, antigens = scenario.subjects * times, scenario.antigens
     sites = scenario.sites * times if scenario.sites >= 10 else scenario.sites
     site = np.arange(count) // 2 if scenario.pairs else np.arange(count) % sites
     home, age = np.arange(count) // scenario.household, random.normal(size=count)
     places = random if sites >= 10 or scenario.pairs else generator(seed, "sites")
-    site_shift = places.normal(size=(site.max() + 1, ANTIGENS))
+    site_shift = places.normal(size=(site.max() + 1, antigens))
 
     risk = random.normal(size=count) + scenario.household_risk * random.normal(size=count)[home]
     risk += site_shift[site, -1] * (sites > 1) + age * scenario.age
@@ -74,23 +76,28 @@ def make_panel(scenario: Scenario, seed: int, effect: bool, times: int = 1) -> P
     changes = np.arange(count) < round(scenario.changing * count)
     groups = (case[subject] ^ (changes[subject] & (visit >= turn[subject]))).astype(int)
 
-    passing = [_responses(random, count)]
+    def responses() -> np.ndarray:
+        return _blend(
+            random.normal(size=(count, 1)), random.normal(size=(count, antigens)), BREADTH
+        )
+
+    passing = [responses()]
     for _ in range(scenario.visits - 1):
-        passing.append(_blend(passing[-1], _responses(random, count), scenario.persistence**2))
-    logs = np.stack(passing, axis=1).reshape(len(subject), ANTIGENS)
-    logs = _blend(_responses(random, count)[subject], logs, scenario.own)
+        passing.append(_blend(passing[-1], responses(), scenario.persistence**2))
+    logs = np.stack(passing, axis=1).reshape(len(subject), antigens)
+    logs = _blend(responses()[subject], logs, scenario.own)
     if scenario.household > 1:
-        logs = _blend(_responses(random, count)[home[subject]], logs, 0.4)
+        logs = _blend(responses()[home[subject]], logs, 0.4)
     logs += site_shift[site[subject]] + scenario.age * 1.5 * np.tanh(age[subject, None])
     logs[:, :PLANTED] += effect * scenario.effect * groups[:, None]
     readings = (logs > site_shift[0] + 0.7).astype(float) if scenario.calls else np.exp(6 + logs)
-    readings[(groups == 1) & (subject % 4 > 0), ANTIGENS - scenario.lost :] = np.nan
+    readings[(groups == 1) & (subject % 4 > 0), antigens - scenario.lost :] = np.nan
 
     kept = (groups == 1) | (visit == 0) if scenario.uneven else np.ones(len(groups), bool)
     subject = subject[kept]
     ages = Column("age", "numeric", age[subject])
     return Panel.arrange(
-        tuple(f"ag{i}" for i in range(ANTIGENS)),
+        tuple(f"ag{i}" for i in range(antigens)),
         ("control", "case"),
         readings[kept],
         groups[kept],
@@ -100,10 +107,6 @@ def make_panel(scenario: Scenario, seed: int, effect: bool, times: int = 1) -> P
         covariates=Basis.of(ages).terms(ages).T if scenario.age else None,
         positive=1,
     )
-
-
-def _responses(random: np.random.Generator, count: int) -> np.ndarray:
-    return _blend(random.normal(size=(count, 1)), random.normal(size=(count, ANTIGENS)), BREADTH)
 
 
 def _blend(first: np.ndarray, second: np.ndarray, share: float) -> np.ndarray:

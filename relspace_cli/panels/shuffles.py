@@ -11,6 +11,7 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 
 from relspace_cli.panels.panel import Panel, means_by, numbered, rows_by
+from relspace_cli.panels.ranks import midranks
 
 SUBCLASS = 12  # so many units with different covariates are split in two
 MAX_MOVES = 30  # to put one subject's visits in order
@@ -100,9 +101,7 @@ def _visit_order(panel: Panel) -> np.ndarray:
     up such runs would make the real groups stand out. The order of the visits is not given, so the
     readings stand in for it. If visits are independent, any order that ignores the groups will do.
     """
-    from scipy.stats import rankdata  # slow to import, and most panels never come here
-
-    ranks = rankdata(panel.readings, axis=0, nan_policy="omit")
+    ranks = midranks(panel.readings)
     ranks /= (~np.isnan(ranks)).sum(axis=0) + 1
     place = np.zeros(len(ranks), int)
     for rows in rows_by(panel.subjects):

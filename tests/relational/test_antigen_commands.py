@@ -39,6 +39,11 @@ def test_directions_and_methods_and_the_estimator_agrees(project):
     said = select(project, frame, **roles)
     assert "Higher in case than in control: MSP1." in said
     assert "Lower in case than in control: ag1." in said
+    assert "corrected, and the 95% intervals widened, for its being the best of 5" in said
+    result = project.result("antigens.json")
+    top, own = result["clearest"], next(x for x in result["antigens"] if x["antigen"] == "ag0")
+    assert top["fold_change"] == pytest.approx(own["fold_change"] ** top["share_kept"])
+    assert 1 < top["fold_change"] < own["fold_change"]
     page = (project.folder / "results/study/report.html").read_text()
     assert "stratified by cohort and adjusted for age" in page
     assert "random intercept for each cluster" in page

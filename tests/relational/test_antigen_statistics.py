@@ -9,9 +9,11 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.panel_designs import SCENARIOS, make_panel
 from relspace_cli.panels.panel import Panel
+from relspace_cli.panels.ranks import midranks
 from relspace_cli.panels.resampling import PanelDesign
 from relspace_cli.panels.selection.adjustment import Adjustment
 from relspace_cli.panels.selection.effects import Contrast, antigen_effects
+from relspace_cli.panels.selection.optimism import clearest_share
 from relspace_cli.panels.selection.rank_test import rank_test
 from relspace_cli.panels.selection.scales import natural_logs
 from relspace_cli.panels.selection.separation import Separation, separations
@@ -192,3 +194,32 @@ def test_the_statistic_keeps_its_scale_in_awkward_designs(name):
     panels = (make_panel(SCENARIOS[name], seed, effect=False) for seed in range(100))
     statistics = [rank_test(PanelDesign(panel), 0, 0, Runner()).statistics for panel in panels]
     assert np.mean(statistics) == pytest.approx(1, abs=0.15)
+
+
+def test_midranks_are_scipys(random):
+    values = random.poisson(3, (40, 5)).astype(float)
+    values[::6, 1] = np.nan
+    expected = stats.rankdata(values, axis=0, nan_policy="omit")
+    assert np.array_equal(midranks(values), expected, equal_nan=True)
+
+
+@pytest.mark.parametrize(("groups", "shift"), [(2, 0), (2, 0.6), (3, 0.6)])
+def test_the_best_of_many_equal_antigens_loses_most_of_its_luck(random, groups, shift):
+    labels, errors = np.arange(90) % groups, []
+    for seed in range(10):
+        readings = np.exp(random.normal(shift * (labels[:, None] == 1), size=(90, 60)))
+        design = design_of(readings, labels)
+        test, effects = rank_test(design, 0, seed, Runner()), effects_of(design)
+        top = test.statistics.argmax()
+        kept = clearest_share(design, test, effects.auc, seed, Runner())
+        errors.append(abs(np.log(effects.fold_change[0, 1, top])) * np.array([1, kept]) - shift)
+    before, after = np.mean(errors, axis=0)
+    assert before > 0.4 and abs(after) < before / 2
+
+
+def test_an_antigen_far_ahead_of_the_rest_keeps_its_effect(random):
+    labels = np.arange(200) % 2
+    logs = random.normal(size=(200, 30)) + 2.5 * np.outer(labels, np.arange(30) == 4)
+    design = design_of(np.exp(logs), labels)
+    test, effects = rank_test(design, 0, 0, Runner()), effects_of(design)
+    assert clearest_share(design, test, effects.auc, 0, Runner()) > 0.99

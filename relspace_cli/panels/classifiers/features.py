@@ -8,6 +8,7 @@ from scipy.special import ndtr, ndtri
 
 from relspace_cli.panels.calls import Calling, is_binary, mostly_positive
 from relspace_cli.panels.classifiers.kernels.knots import look_up
+from relspace_cli.panels.ranks import sorted_midranks
 
 MAX_KNOTS = 128
 WINSORISED = 0.01  # of the readings at each end
@@ -41,7 +42,7 @@ class ReadingScores:
         samples. Logs keep it.
         """
         ranked = _ranked(readings)
-        normal = ndtri(_midranks(ranked) / (_counts(ranked) + 1))
+        normal = ndtri(sorted_midranks(ranked) / (_counts(ranked) + 1))
         both = _standardised(np.where(np.isnan(ranked), np.nan, normal)) + _log_scores(ranked)
         return cls._table(ranked, _standardised(both))
 
@@ -101,16 +102,6 @@ def _log_scores(ranked: np.ndarray) -> np.ndarray:
     floor = np.where(ranked > 0, ranked, np.inf).min(axis=1, keepdims=True) / 2
     values[logged] = np.log(np.maximum(values[logged], floor[logged]))
     return _standardised(values)
-
-
-def _midranks(ranked: np.ndarray) -> np.ndarray:
-    """Ranks from 1 along sorted rows, with ties sharing their mean."""
-    places = np.arange(1, ranked.shape[1] + 1)
-    edge = np.ones((len(ranked), 1), bool)
-    differs = ranked[:, 1:] != ranked[:, :-1]
-    first = np.maximum.accumulate(np.where(np.hstack([edge, differs]), places, 0), axis=1)
-    ends = np.where(np.hstack([differs, edge]), places, len(places))
-    return (first + np.minimum.accumulate(ends[:, ::-1], axis=1)[:, ::-1]) / 2
 
 
 Features = Calls | ReadingScores

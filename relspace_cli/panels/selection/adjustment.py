@@ -6,6 +6,7 @@ import numpy as np
 
 from relspace_cli.panels.encoding.codes import distinct_rows
 from relspace_cli.panels.panel import Panel, means_by, numbered, rows_by, sums_by
+from relspace_cli.panels.ranks import midranks
 
 ROUNDING = 1e-9  # a sum of squares below this is nothing
 
@@ -50,10 +51,8 @@ def rows_below(values: np.ndarray, strata: np.ndarray) -> np.ndarray:
 
     That is its mid-rank less a half, since it ties with itself.
     """
-    from scipy.stats import rankdata  # slow to import
-
     sizes = np.bincount(strata)
-    ranks = rankdata(values, axis=0)
+    ranks = midranks(values)
     if len(sizes) > 1:
-        ranks = rankdata(ranks + len(values) * strata[:, None], axis=0)
+        ranks = midranks(ranks + len(values) * strata[:, None])
     return ranks - (np.cumsum(sizes) - sizes)[strata, None] - 0.5

@@ -19,13 +19,15 @@ def document(
 ) -> dict[str, Any]:
     panel, screening = selection.panel, selection.screening
     names, clearest = panel.antigens, selection.clearest_first[0]
+    corrected = selection.simultaneous.shrunk(selection.kept)
     found = {
         "test": "ranks",
         "significant": [names[a] for a in selection.significant] if permutations else None,
         "clearest": {
             "antigen": names[clearest],
             "is_call": is_binary(panel.readings)[clearest],
-            **_figures(selection.simultaneous, selection.contrasts[clearest], clearest),
+            "share_kept": selection.kept,
+            **_figures(corrected, selection.contrasts[clearest], clearest),
         },
         "separations": list(map(asdict, separations(panel, allowed))),
         "selected": [names[antigen] for antigen in screening.selected],

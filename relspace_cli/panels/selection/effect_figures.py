@@ -75,11 +75,11 @@ def _violins(axes: Axes, selection: Selection, antigen: int) -> None:
 
 
 def _density(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    from scipy.stats import gaussian_kde  # slow to import
-
+    """A Gaussian kernel estimate with Scott's bandwidth, scaled to a height of 1."""
     low, high = np.quantile(values, (0.025, 0.975))
     places = np.linspace(low, high, 80)
-    density = gaussian_kde(values)(places)
+    width = values.std(ddof=1) / len(values) ** 0.2
+    density = np.exp(-(((places[:, None] - values) / width) ** 2) / 2).sum(axis=1)
     return places, density / density.max()
 
 

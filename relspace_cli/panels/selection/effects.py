@@ -34,6 +34,19 @@ class Effects:
     def unknown(cls, groups: int, antigens: int) -> Self:
         return cls(*(np.full((3, groups, antigens), np.nan) for _ in fields(cls)))
 
+    def shrunk(self, share: float) -> Self:
+        """With each estimate this share of the way from no effect, but within its interval."""
+
+        def moved(figures: np.ndarray, estimate: np.ndarray) -> np.ndarray:
+            _, low, high = figures
+            return np.array([np.fmin(np.fmax(estimate, low), high), low, high])
+
+        return type(self)(
+            moved(self.auc, 0.5 + share * (self.auc[0] - 0.5)),
+            moved(self.fold_change, np.exp(share * np.log(self.fold_change[0]))),
+            moved(self.difference, share * self.difference[0]),
+        )
+
 
 class Contrast:
     """One group against the others, over the rows of an adjustment.

@@ -61,7 +61,7 @@ def directions(document: Document) -> Iterator[str]:
 
 
 def clearest(document: Document) -> str:
-    """The strongest of many is overestimated, so its intervals are those that hold for all."""
+    """The strongest of many is overestimated, so it is shrunk, and its intervals hold for all."""
     top, count = document["clearest"], len(document["antigens"])
     if not top["auc_ci"]:
         return ""
@@ -74,11 +74,16 @@ def clearest(document: Document) -> str:
     else:
         size, low, high = map(amount_text, (top["difference"], *top["difference_ci"]))
         effect = f"mean difference {size} ({low} to {high})"
-    widened = f", widened for its being the best of {count:,}" if count > 1 else ""
+    chosen = f"its being the best of {count:,}" if count > 1 else "the choice of that group"
+    caveat = "These are 95% intervals."
+    if top.get("share_kept", 1) < 1:
+        caveat = f"The estimates are corrected, and the 95% intervals widened, for {chosen}."
+    elif count > 1:
+        caveat = f"These are 95% intervals, widened for {chosen}."
     return (
         f"The clearest is {label(document, top['antigen'])}, in "
         f"{against(document, group)}: {effect}, AUC "
-        f"{ratio_text(top['auc'], top['auc_ci'])}. These are 95% intervals{widened}."
+        f"{ratio_text(top['auc'], top['auc_ci'])}. {caveat}"
     )
 
 

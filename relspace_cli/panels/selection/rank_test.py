@@ -26,6 +26,7 @@ BORROWED = 15  # clusters: the weight of the other antigens in an antigen's corr
 
 @dataclass(frozen=True, eq=False)
 class RankTest:
+    statistic: "RankStatistic"
     z: np.ndarray  # [group, antigen]: above 0 where the group ranks higher than the others
     statistics: np.ndarray  # χ², with one degree of freedom fewer than there are groups
     p_values: np.ndarray  # NaN without shuffles, as in the next
@@ -150,7 +151,7 @@ def rank_test(design: PanelDesign, permutations: int, seed: int, runner: Runner)
         p_values = (np.sum(matches, axis=0) + 1) / (permutations + 1)
         p_values[1] = np.maximum.accumulate(p_values[1, ::-1])[::-1]
         own, adjusted = p_values[:, np.argsort(rising)]
-    return RankTest(statistic.z(real)[0], observed, own, adjusted)
+    return RankTest(statistic, statistic.z(real)[0], observed, own, adjusted)
 
 
 def _matches(

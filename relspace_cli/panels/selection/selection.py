@@ -11,6 +11,7 @@ from relspace_cli.panels.resampling import PanelDesign
 from relspace_cli.panels.selection.antigens import Screening, screen
 from relspace_cli.panels.selection.binomial import Binomial
 from relspace_cli.panels.selection.effects import Effects, antigen_effects
+from relspace_cli.panels.selection.optimism import clearest_share
 from relspace_cli.panels.selection.rank_test import RankTest, rank_test
 from relspace_cli.panels.selection.scales import natural_logs
 from relspace_cli.panels.selection.stability import selection_rates
@@ -26,6 +27,7 @@ class Selection:
     test: RankTest
     effects: Effects
     simultaneous: Effects  # with intervals that hold for all antigens and groups at once
+    kept: float  # the share of the clearest antigen's effects that its being chosen leaves
     screening: Screening
     rates: np.ndarray  # of selection; NaN without resamples
 
@@ -70,8 +72,9 @@ def select_antigens(setup: Setup, settings: AntigensConfig, runner: Runner) -> S
     contrasts = len(panel.antigens) * (1 if panel.group_count == 2 else panel.group_count)
     logs = natural_logs(panel.readings, settings.scale)
     effects, simultaneous = antigen_effects(design, logs, (ALPHA, ALPHA / contrasts))
+    kept = clearest_share(design, test, effects.auc, seed, runner)
     rates = np.full(len(panel.antigens), np.nan)
     if settings.resamples:
         rates = selection_rates(design, rule, setup.select, settings.resamples, seed, runner)
     screening = screen(panel, panel.rows, panel.groups, rule, setup.select)
-    return Selection(panel, design.matched, test, effects, simultaneous, screening, rates)
+    return Selection(panel, design.matched, test, effects, simultaneous, kept, screening, rates)

@@ -72,7 +72,7 @@ ANTIGENS = Table(
 )
 CLEAREST_FIRST = replace(
     ANTIGENS,
-    about="The clearest differences first. Intervals are each antigen's own, so those at the top "
+    about="The clearest differences first. Figures are each antigen's own, so those at the top "
     "of a long list tend to overstate.",
     records=lambda document: sorted(document["antigens"], key=lambda row: -row.get("statistic", 0)),
 )

@@ -152,6 +152,12 @@ def _rank_methods(document: Document) -> Iterator[str]:
         f"models of {modelled} and of their ranks{beyond}, with 95% intervals from {robust} "
         "(for the areas, Wilson's intervals on DeLong's placement values)."
     )
+    if (kept := document["clearest"].get("share_kept", 1)) < 1:
+        yield (
+            "The clearest antigen's estimates were corrected for its having been chosen, by a "
+            f"bootstrap of the antigens' ranking, which left {percent(kept, 0)} of their distance "
+            "from no difference; its intervals are Bonferroni's. The tables are uncorrected."
+        )
 
 
 def upgrade(document: Document) -> Document:
@@ -180,7 +186,8 @@ VIEW = View(
     },
     files={
         "antigens.json": "The `verdict`; the antigens that are `significant`, clearest first; the "
-        "`clearest` one's effects, with Bonferroni's intervals; any that determine the outcome "
+        "`clearest` one's effects, shrunk to `share_kept` of their size for its having been "
+        "chosen, with Bonferroni's intervals; any that determine the outcome "
         "(`separations`); those `selected` by Σ*, best first, with their `scores` and Otsu's "
         "`threshold`; and the `ideal_accuracy`, on the rows that have every reading."
     },
