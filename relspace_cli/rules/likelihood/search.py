@@ -5,29 +5,21 @@ condition, which finds a pair of variables of which neither matters alone. The b
 Nothing is random, so the rules do not depend on the seed.
 """
 
-import threading
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from relspace_cli.rules.likelihood.kernels.climbing import climb, extend, survey
-from relspace_cli.rules.likelihood.kernels.inputs import (
-    COPIES,
-    MOST_BINS,
-    Binned,
-    Target,
-    Workspace,
-)
-from relspace_cli.rules.likelihood.kernels.sums import SUMS, VARIANCE
+from relspace_cli.rules.likelihood.kernels.inputs import Target, Workspace
+from relspace_cli.rules.likelihood.loading import loaded, required_bonus, workspace
 from relspace_cli.rules.likelihood.objective import Likelihood
-from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY, HIGH, LOW
+from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY
 from relspace_cli.runtime.workers import on_threads
 
 Result = TypeVar("Result")
 
-_REQUIRED = 1e8  # taken off the penalty of a required variable, so that no climb leaves it out
+_CELLS_A_THREAD = 2e6  # starts x rows x axes: less is done before a thread has started
 _LENIENCE = 0.5  # of the penalties, in a first climb: some conditions pay only together
 
 
@@ -55,59 +47,77 @@ def best_box(
 ) -> Found:
     """`start` is a further box to climb from. The result is the same on any number of threads."""
     space, limits = objective.space, objective.limits
-    binned = space.binned
-    bonus = _bonus(objective)
-    target = _target(objective, objective.penalty - bonus)
-    workspace = _workspace_of_thread(binned, target, space.max_levels)
+    binned, bonus = space.binned, required_bonus(objective)
+    target, work = loaded(objective, space.layout)
 
-    singles, scores = _empty_boxes(objective, len(binned.axes))
-    survey(binned, target, workspace(), singles, scores)
+    scores, empty = np.empty(len(binned.axes)), _boxes(objective, [()])[0]
+    survey(binned, target, work, empty, 0, scores)
     ranked = np.argsort(-scores, kind="stable")
     best_condition = float(((scores - bonus[:, 0]) / objective.design_effects).max())
-    starts = list(singles[ranked[: effort.singles]])
+    starts = list(_boxes(objective, [()] * min(effort.singles, len(ranked))))
+    for box, axis in zip(starts, ranked, strict=False):
+        if scores[axis] > -np.inf:
+            survey(binned, target, work, empty, int(axis), np.empty(1))
+            box[0] = work.choice
     if len(ranked) > effort.most_axes:
         best = ranked[: effort.most_axes]
         axes = np.sort(best) if start is None else np.union1d(best, start[:, AXIS])
-        target = target._replace(axes=axes)
-    lenient = target._replace(penalty=_LENIENCE * objective.penalty - bonus)
+        target, work = loaded(objective, space.layout_of(axes))
     if start is not None:
-        starts.append(_empty_boxes(objective, 1)[0][0])
+        starts.append(empty.copy())
         starts[-1][: len(start)] = space.rebinned(start)
+
+    threads, cells = _Threads(objective, target, work, jobs), target.layout.cells.size
     if limits.max_variables > 1:
-        count = max(
-            effort.fewest_halved, int(effort.cells / (len(target.axes) * len(binned.pattern)))
+        count = int(effort.cells / (len(target.layout.axes) * len(binned.pattern)))
+        halved = ranked[: max(effort.fewest_halved, count)].tolist()
+        # The two halves of an axis are neighbours, since either's histogram gives the other's.
+        pairs = _boxes(objective, [half for axis in halved for half in space.halves(axis)])
+        scores = np.empty(len(pairs))
+        size = 2 * max(1, int(_CELLS_A_THREAD / cells))
+        shares = [(pairs[i : i + size], scores[i : i + size]) for i in range(0, len(pairs), size)]
+        threads.map(
+            lambda work, share: extend(binned, target, work, *share), shares, size // 2 * cells
         )
-        pairs, scores = _halves(objective, ranked[:count])
-        parts = min(max(len(pairs), 1), 1 if jobs == 1 else 4 * jobs)
-        shares = list(zip(np.array_split(pairs, parts), np.array_split(scores, parts), strict=True))
-        _each(lambda share: extend(binned, target, workspace(), *share), shares, jobs)
         starts += _distinct(pairs, scores, effort.pairs)
 
-    def climbed(task: tuple[np.ndarray, Target | None]) -> tuple[float, np.ndarray]:
-        box, first_target = task[0].copy(), task[1]
-        if first_target:
-            climb(binned, first_target, workspace(), box)
-        return climb(binned, target, workspace(), box), box
+    def climbed(work: Workspace, task: tuple[np.ndarray, bool]) -> tuple[float, np.ndarray]:
+        box, lenient = task[0].copy(), task[1]
+        if lenient:
+            climb(binned, target._replace(penalty=_LENIENCE * objective.penalty - bonus), work, box)
+        return climb(binned, target, work, box), box
 
-    tasks: list[tuple[np.ndarray, Target | None]] = [(box, None) for box in starts]
-    tasks += [(box, lenient) for box in starts if effort.lenient]
-    score, box = max(_each(climbed, tasks, jobs), key=lambda result: result[0])
+    tasks = [(box, False) for box in starts] + [(box, True) for box in starts if effort.lenient]
+    score, box = max(threads.map(climbed, tasks, cells), key=lambda result: result[0])
     box = space.unbinned(box)
     if limits.required or limits.min_risk:  # the kernel's scores then include its steering
         score = objective.score(box)
     return Found(box, score, best_condition)
 
 
-def _each(function: Callable[[Any], Result], items: Sequence[Any], jobs: int) -> list[Result]:
-    """On this machine's threads, since these tasks are too short to send to a cluster."""
-    return list(on_threads(function, items, lambda: False, min(jobs, len(items))))
+class _Threads:
+    """This machine's threads, each with a workspace. The tasks are too short for a cluster."""
 
+    def __init__(self, objective: Likelihood, target: Target, work: Workspace, jobs: int) -> None:
+        self._objective, self._target, self._jobs = objective, target, jobs
+        self._idle = [work]
 
-def _workspace_of_thread(
-    binned: Binned, target: Target, max_levels: int
-) -> Callable[[], Workspace]:
-    made = cache(lambda _thread: _workspace(binned, target, max_levels))
-    return lambda: made(threading.get_ident())
+    def map(
+        self, function: Callable[[Workspace, Any], Result], items: Sequence[Any], cells: int
+    ) -> list[Result]:
+        """`cells` is about how many each item reads."""
+
+        def task(item: Any) -> Result:
+            try:
+                work = self._idle.pop()
+            except IndexError:
+                work = workspace(self._objective, self._target.layout)
+            result = function(work, item)
+            self._idle.append(work)
+            return result
+
+        jobs = min(self._jobs, len(items), int(len(items) * cells / _CELLS_A_THREAD))
+        return list(on_threads(task, items, lambda: False, jobs))
 
 
 class Climber:
@@ -115,55 +125,23 @@ class Climber:
 
     def __init__(self, objective: Likelihood) -> None:
         self._objective, self._binned = objective, objective.space.binned
-        self._target = _target(objective, objective.penalty - _bonus(objective))
-        self._work = _workspace(self._binned, self._target, objective.space.max_levels)
-        self._work.pattern_sums[:, VARIANCE] += objective.reference
+        self._target, self._work = loaded(objective, objective.space.layout)
 
     def empty_box(self) -> np.ndarray:
-        return _empty_boxes(self._objective, 1)[0][0]
+        return _boxes(self._objective, [()])[0]
 
     def climb(self, box: np.ndarray) -> float:
         """The score only ranks boxes, since it includes what steers them into the limits."""
         return climb(self._binned, self._target, self._work, box)
 
 
-def _bonus(objective: Likelihood) -> np.ndarray:
-    variables = objective.space.binned.axes["variable"]
-    return _REQUIRED * np.isin(variables, objective.limits.required)[:, None]
-
-
-def _target(objective: Likelihood, penalty: np.ndarray) -> Target:
-    limits, skew = objective.limits, objective.residuals.skew
-    return Target(
-        objective.sums,
-        skew,
-        penalty,
-        np.arange(len(penalty)),
-        limits.min_size,
-        limits.min_subjects,
-        limits.min_risk,
-    )
-
-
-def _empty_boxes(objective: Likelihood, count: int) -> tuple[np.ndarray, np.ndarray]:
-    shape = (count, objective.limits.max_variables, 1 + max(2, objective.space.max_levels))
-    return np.full(shape, EMPTY), np.empty(count)
-
-
-def _halves(objective: Likelihood, axes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Boxes of the low and the high half of each axis. A nominal one offers two levels."""
-    space = objective.space
-    about, median = space.binned.axes[axes], space.medians[axes]
-    nominal, index = about["nominal"], np.arange(len(axes))
-    boxes, _ = _empty_boxes(objective, 2 * len(axes))
-    low, high = boxes[: len(axes), 0], boxes[len(axes) :, 0]
-    low[:, AXIS] = high[:, AXIS] = axes
-    low[:, LOW], low[:, HIGH] = np.where(nominal, median, 0), np.where(nominal, EMPTY, median)
-    high[:, LOW] = np.where(nominal, (median + 1) % about["bins"], median)
-    high[:, HIGH] = np.where(nominal, EMPTY, about["bins"])
-    cut = np.where(nominal, 0, median)
-    allowed = np.r_[nominal | about["closes"][index, cut], nominal | about["opens"][index, cut]] > 0
-    return boxes[allowed], np.empty(allowed.sum())
+def _boxes(objective: Likelihood, conditions: Sequence[tuple[int, ...]]) -> np.ndarray:
+    """Each with one condition, or none."""
+    width = 1 + max(2, objective.space.max_levels)
+    boxes = np.full((len(conditions), objective.limits.max_variables, width), EMPTY)
+    if any(conditions):
+        boxes[:, 0, :3] = conditions
+    return boxes
 
 
 def _distinct(pairs: np.ndarray, scores: np.ndarray, count: int) -> list[np.ndarray]:
@@ -174,38 +152,3 @@ def _distinct(pairs: np.ndarray, scores: np.ndarray, count: int) -> list[np.ndar
             break
         chosen.setdefault(frozenset(pairs[i, :2, AXIS].tolist()), pairs[i])
     return list(chosen.values())
-
-
-def _workspace(binned: Binned, target: Target, max_levels: int) -> Workspace:
-    rows, patterns = len(binned.pattern), binned.measured.shape[1]
-    bins = int(binned.axes["bins"].max()) + 1
-    if patterns == 1:
-        pattern_sums = (np.ones(rows) @ target.sums)[None]
-    else:
-        pattern_sums = np.column_stack(
-            [np.bincount(binned.pattern, x, patterns) for x in target.sums.T]
-        )
-    return Workspace(
-        rows=np.empty(rows, dtype=np.uint32),
-        row_sums=_aligned(rows),
-        passes=np.empty(bins, dtype=np.bool_),
-        bin_sums=_aligned(COPIES * bins),
-        below=np.empty((2, MOST_BINS + 1)),
-        pattern_sums=pattern_sums,
-        complete=np.empty(patterns + 1, dtype=np.int64),
-        compared=np.empty((1, SUMS)),
-        compared_on_axis=np.empty((1, SUMS)),
-        group=np.empty((1, SUMS)),
-        levels=np.empty(max_levels, dtype=np.int64),
-        choice=np.empty(1 + max(2, max_levels), dtype=np.int64),
-        seen=np.empty(
-            int(binned.subject.max()) + 1 if target.min_subjects > 1 else 0, dtype=np.bool_
-        ),
-    )
-
-
-def _aligned(count: int) -> np.ndarray:
-    """Room for sums, none of which straddles two cache lines."""
-    room = np.empty((count + 1) * SUMS)
-    start = -room.ctypes.data % (8 * SUMS) // 8
-    return room[start : start + count * SUMS].reshape(count, SUMS)

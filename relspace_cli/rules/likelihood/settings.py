@@ -26,7 +26,7 @@ def limited_space(learning: Study, settings: RulesConfig) -> tuple[Space, Limits
             "Lower split.validation_fraction, or choose another split.learn_cohort."
         )
     space = Space(learning, searchable_axes(learning.variables, settings), settings.max_levels)
-    rows, subjects = len(learning), int(space.binned.subject.max()) + 1
+    rows, subjects = len(learning), space.subject_count
     if settings.min_size == "auto":
         min_size = max(AUTO_SIZE_FLOOR, math.ceil(AUTO_SIZE_SHARE * rows))
     else:

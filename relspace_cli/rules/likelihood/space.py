@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from relspace_cli.config.conditions import Condition
-from relspace_cli.rules.likelihood.kernels.inputs import AXIS_FIELDS, MOST_BINS, Binned
+from relspace_cli.rules.likelihood.kernels.inputs import AXIS_FIELDS, MOST_BINS, Binned, Interleaved
 from relspace_cli.rules.search.axes import Axis
 from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY, HIGH, LOW
 from relspace_cli.study.design import renumbered
@@ -23,6 +23,8 @@ DISTINCT_SECOND_BOUNDS = 8
 MARGIN = 3  # on every count, so that noise seldom pays even at its best
 FURTHER_LEVEL = 3  # so that each level must earn its place, even where few sets exist
 
+_WIDEST_BLOCK = 40  # axes; with `MOST_BINS` each, their histograms about fill the nearest cache
+
 
 class Space:
     """The axes of a study, in bins. Nothing here depends on the outcome's link to them."""
@@ -32,13 +34,16 @@ class Space:
         self.variables = {
             name: i for i, name in enumerate(dict.fromkeys(x.column.name for x in axes))
         }
+        self._halves: dict[int, list[tuple[int, int, int]]] = {}
         self.cuts = [_bin_edges(axis) for axis in axes]
         records = np.zeros(len(axes), AXIS_FIELDS)
         bins = np.empty((len(axes), len(study)), dtype=np.uint16)
         for i, (axis, cuts) in enumerate(zip(axes, self.cuts, strict=True)):
-            bins[i] = np.repeat(np.arange(len(cuts)), np.diff(cuts, append=cuts[-1] + 1))[
-                axis.position
-            ]
+            if len(cuts) > axis.positions:
+                bins[i] = axis.position
+            else:
+                sizes = np.diff(cuts, append=cuts[-1] + 1)
+                bins[i] = np.repeat(np.arange(len(cuts)), sizes)[axis.position]
             if not axis.nominal:
                 records["opens"][i, : len(cuts)] = axis.opens[cuts]
                 records["closes"][i, : len(cuts)] = axis.closes[cuts]
@@ -50,6 +55,22 @@ class Space:
         pattern, measured = _patterns(bins[gappy] < records["bins"][gappy, None])
         subjects = renumbered(study.subjects).astype(np.int32)
         self.binned = Binned(records, bins, pattern, measured, subjects)
+        self.subject_count, self.most_bins = int(subjects.max()) + 1, int(records["bins"].max())
+
+    @cached_property
+    def layout(self) -> Interleaved:
+        return self.layout_of(np.arange(len(self.axes)))
+
+    def layout_of(self, axes: np.ndarray) -> Interleaved:
+        starts = np.append(0, np.cumsum(self.binned.axes["bins"][axes] + 1))
+        blocks = math.ceil(len(axes) / min(_WIDEST_BLOCK, 2**16 // (self.most_bins + 1)))
+        width = math.ceil(len(axes) / blocks)
+        cells = np.empty((math.ceil(len(axes) / width), len(self.study), width), dtype=np.uint16)
+        for block, first in zip(cells, range(0, len(axes), width), strict=True):
+            own = axes[first : first + width]
+            offsets = (starts[first : first + len(own)] - starts[first]).astype(np.uint16)
+            block[:, : len(own)] = (self.binned.bin[own] + offsets[:, None]).T
+        return Interleaved(axes, starts, cells)
 
     @cached_property
     def choices(self) -> np.ndarray:
@@ -73,16 +94,22 @@ class Space:
             ]
         )
 
-    @cached_property
-    def medians(self) -> np.ndarray:
-        """For each axis, the cut that halves its rows; on a nominal one, the commonest level."""
-        medians = []
-        for axis, bins, cuts in zip(self.axes, self.binned.bin, self.cuts, strict=True):
-            counts = np.bincount(bins, minlength=len(cuts))[:-1]
-            below = np.cumsum(counts)
-            halving = 1 + abs(2 * below[:-1] - below[-1]).argmin()
-            medians.append(counts.argmax() if axis.nominal else halving)
-        return np.array(medians)
+    def halves(self, number: int) -> list[tuple[int, int, int]]:
+        """The low and the high half of an axis, on its bins. A nominal one offers two levels."""
+        if number not in self._halves:
+            about = self.binned.axes[number]
+            bins = int(about["bins"])
+            counts = np.bincount(self.binned.bin[number], minlength=bins + 1)[:-1]
+            if about["nominal"]:
+                level = int(counts.argmax())
+                halves = [(number, level, EMPTY), (number, (level + 1) % bins, EMPTY)]
+            else:
+                below = np.cumsum(counts)
+                cut = 1 + int(abs(2 * below[:-1] - below[-1]).argmin())
+                halves = [(number, 0, cut)] if about["closes"][cut] else []
+                halves += [(number, cut, bins)] if about["opens"][cut] else []
+            self._halves[number] = halves
+        return self._halves[number]
 
     def choices_of(self, condition: Condition) -> tuple[int, float] | None:
         """The axis of any condition and its `choices`, or None if it divides no rows."""

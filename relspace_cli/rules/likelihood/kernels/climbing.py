@@ -11,7 +11,7 @@ from relspace_cli.rules.likelihood.kernels.conditions import (
     unpenalised,
 )
 from relspace_cli.rules.likelihood.kernels.inputs import Binned, Target, Workspace
-from relspace_cli.rules.likelihood.kernels.selecting import select, size_if_too_few, sum_bins
+from relspace_cli.rules.likelihood.kernels.selecting import select, size_if_too_few, take_axis
 from relspace_cli.rules.likelihood.kernels.sums import VARIANCE, add_sums, clear
 from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY, HIGH, LOW, copy
 from relspace_cli.runtime.compiling import kernel, large_step, step
@@ -21,7 +21,7 @@ FIRST, YES, NO = cast(int, np.int64(0)), cast(bool, np.True_), cast(bool, np.Fal
 
 
 class Scope(NamedTuple):
-    first: int  # in `Target.axes`
+    first: int  # places in `Target.layout`
     stop: int
     rows: int  # that are selected
     two_sided: bool  # a range may have two bounds
@@ -29,16 +29,16 @@ class Scope(NamedTuple):
 
 @kernel
 def survey(
-    binned: Binned, target: Target, work: Workspace, boxes: np.ndarray, scores: np.ndarray
+    binned: Binned, target: Target, work: Workspace, box: np.ndarray, first: int, scores: np.ndarray
 ) -> None:
-    """Put the best single condition of each axis in its own box, which starts empty."""
-    count = select(binned, target, work, boxes[0])
-    for axis in range(len(binned.axes)):
-        scores[axis] = _try_axes(
-            binned, target, work, boxes[axis], Scope(axis, axis + 1, count, YES), -np.inf
-        )
-        if scores[axis] > -np.inf:
-            copy(work.choice, boxes[axis, 0])
+    """Score the best single condition of the axes from `first` on, given an empty box.
+
+    That of the last is left in `work.choice`.
+    """
+    count = select(binned, target, work, box)
+    for i in range(len(scores)):
+        scope = Scope(first + i, first + i + 1, count, YES)
+        scores[i] = _try_axes(binned, target, work, box, scope, -np.inf)
 
 
 @kernel
@@ -48,7 +48,7 @@ def extend(
     """Add the best one-sided second condition to each box, whether or not it pays."""
     for i in range(len(boxes)):
         count = select(binned, target, work, boxes[i])
-        scope = Scope(FIRST, len(target.axes), count, NO)
+        scope = Scope(FIRST, len(target.layout.axes), count, NO)
         scores[i] = _try_axes(binned, target, work, boxes[i], scope, -np.inf)
         scores[i] -= _penalties(binned, target, boxes[i])
         if scores[i] > -np.inf:
@@ -81,11 +81,13 @@ def _refill(
     count = select(binned, target, work, box)
     paid = _penalties(binned, target, box)
     clear(work.group, 1)
-    for i in range(count):
-        add_sums(work.group, 0, work.row_sums, i)
+    for cell in range(target.layout.starts[1]):  # each row is in one cell of the first axis
+        add_sums(work.group, 0, work.histogram, cell)
     without = unpenalised(target, work.group[0], work.compared[0], target.min_size)
     floor = max(now + paid, without)
-    found = _try_axes(binned, target, work, box, Scope(FIRST, len(target.axes), count, YES), floor)
+    found = _try_axes(
+        binned, target, work, box, Scope(FIRST, len(target.layout.axes), count, YES), floor
+    )
     if found > floor:
         copy(work.choice, box[slot])
         return found - paid
@@ -107,11 +109,12 @@ def _try_axes(
     min_size = target.min_size
     while True:
         best = floor
-        for axis in target.axes[first : stop if count >= min_size else first]:
+        for place in range(first, stop if count >= min_size else first):
+            axis = target.layout.axes[place]
             about = binned.axes[axis]
             if _uses(binned, box, about.variable):
                 continue
-            sum_bins(binned, work, axis, count)
+            take_axis(binned, target, work, place)
             if work.compared_on_axis[0, VARIANCE] <= 0:
                 continue
             if about.nominal:
@@ -121,7 +124,7 @@ def _try_axes(
         if best == floor or target.min_subjects <= 1:
             return best
         # Subjects do not add up along an axis. If the choice has too few, ask for more rows.
-        size = size_if_too_few(binned, work, work.choice, count, target.min_subjects)
+        size = size_if_too_few(binned, work, work.choice, target.min_subjects)
         if not size:
             return best
         min_size = max(size, min_size) * 5 // 4 + 1

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 MOST_BINS = 32  # on an axis that is not nominal
-COPIES = 4  # of a histogram with few bins, so that an addition seldom waits for the one before
 
 AXIS_FIELDS = np.dtype(
     [
@@ -33,27 +32,46 @@ class Binned(NamedTuple):
     subject: np.ndarray  # [row]
 
 
+class Interleaved(NamedTuple):
+    """The axes that a search may use, laid out for one histogram of them all.
+
+    A row adds to every axis of a block in turn. So its sums are fetched once, no addition waits
+    for the one before, and the block's cells stay in the processor's nearest cache.
+    """
+
+    axes: np.ndarray
+    starts: np.ndarray  # the first cell of each, and then the number of cells
+    cells: np.ndarray  # [block, row, axis of the block], counted from the block's first cell
+
+
 class Target(NamedTuple):
-    """The outcome, and what a rule must pay and meet."""
+    """The outcome, and what a rule must pay and meet. `load` fills the first five."""
 
     sums: np.ndarray  # [row, SUMS]
+    drawn: np.ndarray  # [row]: it has a copy in the sample
+    histogram: np.ndarray  # [cell, SUMS]: of all the rows
+    pattern_sums: np.ndarray
+    total: np.ndarray  # [1, SUMS]
+    layout: Interleaved
     skew: float
+    reference: float  # see `Likelihood`
     penalty: np.ndarray  # [axis, the number of bounds or of levels in a condition]
-    axes: np.ndarray  # those that a condition may use
     min_size: int
     min_subjects: int
     min_risk: float  # 0 if there is no floor
 
 
 class Workspace(NamedTuple):
-    rows: np.ndarray  # those that meet a box's other conditions
-    row_sums: np.ndarray  # of those rows, in the same order
+    inside: np.ndarray  # [row]: 1 if it meets a box's other conditions
+    counted: np.ndarray  # [row]: 1 if it is in `histogram`
+    histogram: np.ndarray  # [cell, SUMS]
+    rows: np.ndarray  # some of those that enter or leave it
+    row_sums: np.ndarray  # of those rows, in the same order, and negative if they leave
     passes: np.ndarray  # [bin]: it meets the condition being applied
-    bin_sums: np.ndarray  # [bin]: on the axis being tried, with room for COPIES of each
+    bin_sums: np.ndarray  # [bin]: on the axis being tried
     below: np.ndarray  # [(EXCESS, VARIANCE), cut]: their running totals, centred
-    pattern_sums: np.ndarray
-    complete: np.ndarray  # the patterns in which the other conditions' variables are measured
-    compared: np.ndarray  # [1, SUMS]: the rows of those patterns
+    incomplete: np.ndarray  # the patterns that lack a variable of the other conditions
+    compared: np.ndarray  # [1, SUMS]: the rows of the other patterns
     compared_on_axis: np.ndarray  # [1, SUMS]: those of them measured on the axis being tried
     group: np.ndarray  # [1, SUMS]: the rows of a candidate
     levels: np.ndarray  # that a candidate joins
