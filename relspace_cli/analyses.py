@@ -23,10 +23,12 @@ class Analysis:
     package: str
     settings: tuple[str, ...]  # the config's sections that bear on it, besides the seed and data
     purpose: str
+    libraries: tuple[str, ...] = ()  # slow to import, and needed only after its first stage
 
     def run(self, study: "Study", config: "Config", runner: "Runner", **given: Any) -> "Result":
         """`given` is what a command reads from other files, such as the mined rules."""
         module = importlib.import_module(f"relspace_cli.{self.package}.analysis")
+        runner.libraries += self.libraries
         return module.analyse(study, config, runner, **given)
 
     @property
@@ -34,12 +36,16 @@ class Analysis:
         return importlib.import_module(f"relspace_cli.{self.package}.view").VIEW
 
 
+_MODELS, _TREES = "statsmodels.genmod.generalized_linear_model", "sklearn.tree"
+_FIGURES = "relspace_cli.render.figures"
+
 SCREENING = Analysis(
     "screening",
     "screen-variables",
     "rules.screening",
     ("split", "rules", "screen"),
     "Describe the variables before mining.",
+    (_MODELS, _TREES),
 )
 MINING = Analysis(
     "rules",
@@ -54,6 +60,7 @@ VALIDATION = Analysis(
     "rules.validation",
     ("split", "rules", "validate"),
     "Test the rules, free of the search's optimism.",
+    (_MODELS, _TREES, _FIGURES),
 )
 SELECTION = Analysis(
     "antigens",

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -34,7 +35,6 @@ from relspace_cli.tables.reading import beside, read_table, table_stem
 from relspace_cli.tables.roles import DataReader, load_study, make_study
 
 REPORT, WORD = "report.html", "findings.docx"
-_FIGURES_PER_START = 10  # that can be drawn in the time that a worker process takes to start
 
 
 @dataclass
@@ -58,7 +58,8 @@ class Experiment:
         searching = [x for x in overrides if not re.match(r"\s*validate\s*[.=]", x)]
         mined_in = out or Path("results") / (path.stem + _suffix(searching))
         out = out or Path("results") / (path.stem + _suffix(overrides))
-        return cls(config, path, out, Runner(jobs or joblib.cpu_count()), mined_in)
+        runner = Runner(jobs or joblib.cpu_count(), may_fork=sys.platform == "linux")
+        return cls(config, path, out, runner, mined_in)
 
     @property
     def rules_path(self) -> Path:
@@ -110,11 +111,9 @@ class Experiment:
         return document
 
     def _draw(self, figures: Mapping[str, Drawing]) -> dict[str, Picture]:
-        tasks = list(figures.values())
-        if len(tasks) - len(tasks) / self.runner.jobs < _FIGURES_PER_START:
-            pictures = [draw() for draw in tasks]
-        else:
-            pictures = self.runner.map(drawn, None, tasks, "Drawing figures", processes=True)
+        # They are drawn with this machine's fonts. Threads would share matplotlib's settings.
+        here = Runner(self.runner.jobs if self.runner.may_fork else 1, may_fork=True)
+        pictures = here.map(drawn, None, list(figures.values()), forks=True)
         undrawn = "".join(sorted({letter for x in pictures for letter in x.undrawn}))
         if undrawn and not self._fonts_noted:
             self._fonts_noted = True

@@ -8,6 +8,7 @@ from typing import Any
 
 import matplotlib.rcsetup
 from matplotlib import font_manager
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
@@ -29,6 +30,7 @@ def new_figure(width: float = 6.4, height: float = 4.0) -> Iterator[Figure]:
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.titlesize": 10,
+        "axes.titley": 1.0,  # or each drawing would search for a place above the ticks
         "figure.titlesize": 10,
         "font.size": 9,
         "legend.frameon": False,
@@ -39,7 +41,9 @@ def new_figure(width: float = 6.4, height: float = 4.0) -> Iterator[Figure]:
     with matplotlib.rc_context(style), warnings.catch_warnings():
         # `Picture.undrawn` reports these, once for the whole run.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
-        yield Figure(figsize=(width, height), layout="constrained")
+        figure = Figure(figsize=(width, height), dpi=150, layout="constrained")
+        FigureCanvasAgg(figure)  # one canvas, which remembers the size of each text
+        yield figure
 
 
 def label(text: str, limit: int = 32) -> str:
@@ -51,8 +55,11 @@ def label(text: str, limit: int = 32) -> str:
 def png_bytes(figure: Figure) -> Picture:
     undrawn = _lend_fonts(figure)
     png, svg = io.BytesIO(), io.BytesIO()
-    figure.savefig(png, format="png", dpi=150)
-    figure.set_layout_engine(None)  # everything is in its place, and placing it is half the work
+    # Placing everything is half the work, so do it once, and not for each file.
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)
+    figure.savefig(png, format="png", pil_kwargs={"compress_level": 3})
     figure.savefig(svg, format="svg", metadata={"Date": None})
     picture = Picture(png.getvalue())
     picture.svg, picture.undrawn = svg.getvalue(), undrawn

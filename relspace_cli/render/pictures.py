@@ -10,7 +10,7 @@ class Picture(bytes):
     undrawn: str  # the letters that no installed font has
 
 
-Drawing = Callable[[], Picture]  # a `functools.partial`, so that another process can draw it
+Drawing = Callable[[], Picture]
 
 
 def drawn(_shared: None, drawing: Drawing) -> Picture:

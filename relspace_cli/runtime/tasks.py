@@ -1,5 +1,6 @@
 """Spreading self-contained tasks over the cores, or over a cluster."""
 
+import importlib
 import math
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from relspace_cli.runtime.checkpoints import Checkpoint
 from relspace_cli.runtime.console import progress
-from relspace_cli.runtime.workers import on_processes, on_threads
+from relspace_cli.runtime.workers import on_forks, on_processes, on_threads
 
 if TYPE_CHECKING:
     from relspace_cli.runtime.cluster import Cluster
@@ -33,15 +34,19 @@ class Runner:
     """Runs `function(shared, item)` for each item, and returns the results in the items' order.
 
     A task may depend on its two arguments only, so results are the same at any `jobs`, on a
-    cluster, and after resuming. Tasks run on threads, which suits kernels; pass `processes=True`
-    for work that holds the GIL. Tasks that a task starts run one after another. Handing out a
-    task on a thread costs microseconds, so tasks of a millisecond are large enough.
+    cluster, and after resuming. Tasks that a task starts run one after another.
+
+    Tasks run on threads, which suits kernels, and a millisecond makes a task large enough. For work
+    that holds the GIL, pass `forks=True` if the whole stage takes 0.2 s or more. Where the runner
+    may not fork, that too runs on threads, so pass `processes=True` for a stage of many seconds.
     """
 
     jobs: int = 1
     signal: int = 0  # the number of the signal that asked the run to stop
     cluster: "Cluster | None" = None
     checkpoint: Checkpoint | None = None
+    may_fork: bool = False  # only a command on Linux knows that this is safe
+    libraries: list[str] = field(default_factory=list)  # to import while forked workers are busy
     _stage: int = field(default=0, init=False)
     _busy: bool = field(default=False, init=False)
 
@@ -55,9 +60,10 @@ class Runner:
         items: Sequence[Item],
         label: str | None = None,
         processes: bool = False,
+        forks: bool = False,
     ) -> list[Result]:
         """Every task's result. Raises `Interrupted` after a signal."""
-        results = list(self.stream(function, shared, items, label, processes))
+        results = list(self.stream(function, shared, items, label, processes, forks=forks))
         if len(results) < len(items):
             raise Interrupted
         return results
@@ -71,6 +77,7 @@ class Runner:
         processes: bool = False,
         until: Callable[[], bool] = lambda: False,
         remember: bool = True,
+        forks: bool = False,
     ) -> Iterator[Result]:
         """Results as they come. No task starts after a signal, or once `until()` is true."""
 
@@ -88,7 +95,8 @@ class Runner:
             with progress(label, len(items)) if label else nullcontext() as report:
                 yield from earlier
                 rest = items[len(earlier) :]
-                with closing(self._dispatch(function, shared, rest, stop, processes)) as results:
+                results = self._dispatch(function, shared, rest, stop, processes, forks)
+                with closing(results):
                     for done, result in enumerate(results, start=len(earlier) + 1):
                         if checkpoint:
                             checkpoint.add(self._stage, result)
@@ -125,12 +133,22 @@ class Runner:
         items: Sequence[Item],
         stop: Callable[[], bool],
         processes: bool,
+        forks: bool,
     ) -> Generator[Result, None, None]:
         if self.cluster and len(items):
             return self.cluster.results(function, shared, items, stop, lambda: bool(self.signal))
-        jobs = min(self.jobs, len(items))
-        spread = on_processes if processes and jobs > 1 else on_threads
-        return spread(partial(function, shared), items, stop, jobs)
+        task, jobs = partial(function, shared), min(self.jobs, len(items))
+        if jobs > 1 and self.may_fork and (forks or processes):
+            return on_forks(task, items, stop, jobs, self._import_libraries)
+        if jobs > 1 and processes:
+            return on_processes(task, items, stop, jobs)
+        if jobs > 1 and forks:  # a library that one thread is importing looks broken to another
+            self._import_libraries()
+        return on_threads(task, items, stop, jobs)
+
+    def _import_libraries(self) -> None:
+        while self.libraries:
+            importlib.import_module(self.libraries.pop(0))
 
 
 class Deadline:

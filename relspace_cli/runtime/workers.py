@@ -9,11 +9,13 @@ import queue
 import signal
 import threading
 from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import BrokenExecutor
 from typing import Any, TypeVar
 
 import joblib
 
 from relspace_cli.runtime.console import hide_python_warnings
+from relspace_cli.runtime.forks import Forks, inherited
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -74,11 +76,41 @@ def on_processes(
     task: Callable[[Item], Result], items: Sequence[Item], stop: Callable[[], bool], jobs: int
 ) -> Generator[Result, None, None]:
     """For tasks that hold the GIL. Each is sent with its data, so it should take 10 ms or more."""
+    return _through_joblib(task, items, stop, jobs, backend="loky", initializer=_prepare)
+
+
+def on_forks(
+    task: Callable[[Item], Result],
+    items: Sequence[Item],
+    stop: Callable[[], bool],
+    jobs: int,
+    meanwhile: Callable[[], None],
+) -> Generator[Result, None, None]:
+    """For tasks that hold the GIL. This process calls `meanwhile` once they have started."""
+    backend = Forks(lambda position: task(items[position]))
+    try:
+        yield from _through_joblib(
+            inherited, range(len(items)), stop, jobs, meanwhile, backend=backend
+        )
+    except BrokenExecutor:
+        if not stop():  # or a batch system sent its SIGTERM to the workers too
+            raise
+
+
+def _through_joblib(
+    task: Callable[[Item], Result],
+    items: Sequence[Item],
+    stop: Callable[[], bool],
+    jobs: int,
+    meanwhile: Callable[[], None] = lambda: None,
+    **options: Any,
+) -> Generator[Result, None, None]:
     ended = threading.Event()
     wanted = itertools.takewhile(lambda _: not (ended.is_set() or stop()), items)
-    options: dict[str, Any] = {"return_as": "generator", "batch_size": 1, "initializer": _prepare}
-    results = joblib.Parallel(jobs, backend="loky", **options)(map(joblib.delayed(task), wanted))
+    parallel = joblib.Parallel(jobs, return_as="generator", batch_size=1, **options)
+    results = parallel(map(joblib.delayed(task), wanted))
     try:
+        meanwhile()
         for result in results:  # noqa: UP028, since `yield from` would close them
             yield result
     finally:

@@ -13,8 +13,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse, special
-from statsmodels.genmod.families import Binomial
-from statsmodels.genmod.generalized_linear_model import GLM
 
 from relspace_cli.stats.comparison import Sample, effective_degrees, within_subject_correlation
 from relspace_cli.stats.contingency import Z_95, Interval, interval
@@ -86,6 +84,9 @@ class Patterns:
 
     def fit(self, columns: Sequence[int] | np.ndarray) -> tuple[np.ndarray, float]:
         """The coefficients of these columns of the design, and the deviance."""
+        from statsmodels.genmod.families import Binomial
+        from statsmodels.genmod.generalized_linear_model import GLM
+
         shares, design = self.events / self.rows, self.design[:, columns]
         with _FILTERS, warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about separation, which callers look for themselves

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from relspace_cli.render.figures import COLOURS, GREY, NARROW, PALE, label, new_figure, png_bytes
 from relspace_cli.render.numbers import capitalised, ratio_text, typeset
@@ -225,11 +225,9 @@ def forest(name: str, lines: Sequence[tuple[str, bool, Record]], validation: Doc
         axes.axvline(1 if is_ratio else 0, color=GREY, ls=":")
         axes.set_ylim(len(lines) - 0.5, -0.5)
         axes.set_yticks(range(len(lines)), [label(text, 20) for text, _, _ in lines], size=8.5)
-        beside = axes.secondary_yaxis("right")
-        written = [estimate_text(x) if x["ci"] else "not evaluable" for x in effects]
-        beside.set_yticks(range(len(lines)), written, size=8.5)
-        beside.tick_params(length=0)
-        beside.spines["right"].set_visible(False)
+        for y, effect in enumerate(effects):
+            written = estimate_text(effect) if effect["ci"] else "not evaluable"
+            axes.text(1.02, y, written, transform=axes.get_yaxis_transform(), va="center", size=8.5)
         if is_ratio:
             _ratio_axis(axes)
         else:
@@ -245,7 +243,7 @@ def _ratio_axis(axes: Axes) -> None:
     steps = (1,) if decades > 2.2 else (1, 3) if decades > 1.3 else (1, 2, 5)
     axes.xaxis.set_major_locator(LogLocator(subs=steps, numticks=5))
     axes.xaxis.set_major_formatter("{x:,g}")
-    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.minorticks_off()
 
 
 def calibration(performance: Record, validation: Document) -> Picture:

@@ -33,22 +33,20 @@ def drawings(validation: Document) -> dict[str, Drawing]:
         return {}
     from relspace_cli.rules.description import figures
 
-    # Each drawing may be sent to another process, so it takes along only the study's words.
-    words = {key: validation[key] for key in ("labels", "config", "outcome", "parts", "together")}
     found: dict[str, Drawing] = {}
     detailed = validation["config"]["validate"]["detailed"]
     for rank, rule in enumerate(validation["rules"]):
         name = rule["id"]
         if profiles := description["profiles"].get(name):
-            found[f"rule-card-{name}"] = partial(figures.rule_card, name, profiles, words)
+            found[f"rule-card-{name}"] = partial(figures.rule_card, name, profiles, validation)
             if rule["curves"]:
-                found[f"survival-{name}"] = partial(figures.survival, name, rule["curves"], words)
+                found[f"survival-{name}"] = partial(figures.survival, name, rule["curves"], validation)
             if rank < detailed and (lines := _forest_lines(rule, validation)):
-                found[f"forest-{name}"] = partial(figures.forest, name, lines, words)
+                found[f"forest-{name}"] = partial(figures.forest, name, lines, validation)
     if len(description["overlap"]) > 1:
-        found["rule-overlap"] = partial(figures.overlap, description["overlap"], words)
+        found["rule-overlap"] = partial(figures.overlap, description["overlap"], validation)
     if performance := description["performance"]:
-        found["risk-calibration"] = partial(figures.calibration, performance, words)
+        found["risk-calibration"] = partial(figures.calibration, performance, validation)
         if performance["roc"]:
             found["risk-roc"] = partial(figures.roc, performance)
     return found

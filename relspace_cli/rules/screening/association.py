@@ -186,7 +186,7 @@ def _test(
     numbers, step = range(permutations + 1), min(200, max(20, _RESIDUALS // len(study)))
     batches = [numbers[start : start + step] for start in numbers[::step]]
     tasks = list(itertools.product(range(len(blocks)), batches))
-    scored = runner.stream(_scores, (study, blocks, seed), tasks, "Screening variables")
+    scored = runner.stream(_scores, (study, blocks, seed), tasks, "Screening variables", forks=True)
     largest = np.full(len(numbers), -np.inf)
     tests: dict[str, tuple[float, float, float, float]] = {}
     for place, parts in itertools.groupby(scored, key=lambda result: result[0]):

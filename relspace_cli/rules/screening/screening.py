@@ -61,7 +61,8 @@ def screen(learning: Study, settings: ScreenConfig, seed: int, runner: Runner) -
     modelled = min(settings.modelled, len(found))
     tasks = [range(i, i + 1) for i in range(modelled)]
     tasks += [range(len(found))[i:][:_UNMODELLED] for i in range(modelled, len(found), _UNMODELLED)]
-    batches = runner.map(_examine, (learning, tested, found, settings), tasks, "Fitting models")
+    shared = (learning, tested, found, settings)
+    batches = runner.map(_examine, shared, tasks, "Fitting models", forks=True)
     few = sampled(learning, MOST_ROWS, seed)
     columns = [few.variables[x.bins.column.name] for x in found]
     return Screening(

@@ -6,7 +6,6 @@ from itertools import pairwise
 from typing import Literal
 
 import numpy as np
-from sklearn.tree import DecisionTreeRegressor
 
 from relspace_cli.rules.bins import BinRange, Bins
 from relspace_cli.rules.screening.association import Association
@@ -42,6 +41,8 @@ class GroupingTest:
 
 def pivot_positions(found: Association, max_groups: int) -> list[int]:
     """The bins at which a tree cuts a variable that beats chance. Each cut must beat it too."""
+    from sklearn.tree import DecisionTreeRegressor
+
     bins = found.bins
     if bins.column.kind == "nominal" or found.values.p > ALPHA:
         return []

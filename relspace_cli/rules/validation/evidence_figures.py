@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 from matplotlib.axis import Axis
-from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import LogLocator, NullLocator, PercentFormatter
 
 from relspace_cli.render.figures import COLOURS, GREY, PALE, label, new_figure, png_bytes
 from relspace_cli.render.numbers import amount_text, percent
@@ -73,7 +73,7 @@ def _plain_log_ticks(axis: Axis) -> None:
     wide = np.ptp(np.log10(axis.get_view_interval())) > 2
     axis.set_major_locator(LogLocator(subs=(1,) if wide else (1, 2, 5)))
     axis.set_major_formatter("{x:,g}")
-    axis.set_minor_formatter(NullFormatter())
+    axis.set_minor_locator(NullLocator())
 
 
 def tree_plot(nodes: Sequence[TreeNode], level_name: str, least_cell: int) -> Picture:

@@ -165,7 +165,7 @@ def _scored(
         rows = EvaluationSet(held_out, "held_out")
         members = {name: Membership.of(held_out, rule) for name, rule in rules.items()}
         contest = rows, {name: (x.inside, judge(rows, x, True)) for name, x in members.items()}
-    return runner.map(_score, (learning, contest), entries, "Scoring rivals")
+    return runner.map(_score, (learning, contest), entries, "Scoring rivals", forks=bool(contest))
 
 
 # The held-out rows, and each rule's members among them with its verdict.
