@@ -16,7 +16,7 @@ from scipy import sparse, special
 
 from relspace_cli.stats.comparison import Sample, effective_degrees, within_subject_correlation
 from relspace_cli.stats.contingency import Z_95, Interval, interval
-from relspace_cli.stats.patterns import distinct
+from relspace_cli.stats.patterns import alike_rows, distinct
 from relspace_cli.stats.tails import log_t_tail
 
 MAX_TERMS = 100  # the cohorts' included
@@ -65,10 +65,7 @@ class Patterns:
     """
 
     def __init__(self, predictors: Sequence[np.ndarray], sample: Sample) -> None:
-        # Rows that differ get different keys, short of a coincidence in the 16th digit.
-        weights = np.random.default_rng(0).uniform(1, 2, len(predictors))
-        key = sum(map(np.multiply, predictors, weights), sample.cohorts * 1.0)
-        _, first, self.of_row = np.unique(key, return_index=True, return_inverse=True)
+        first, self.of_row = alike_rows(sample.cohorts, predictors)
         self.rows = np.bincount(self.of_row)
         self.events = np.bincount(self.of_row, sample.events)
         sizes = np.bincount(sample.cohorts)

@@ -11,6 +11,8 @@ from typing import Self
 
 import numpy as np
 
+from relspace_cli.stats.patterns import alike_rows
+
 RIDGE = 0.05  # keeps a term finite when it separates the outcome, or repeats another
 LEAST_VARIANCE = 1e-9
 _MOST_STEPS, _LONGEST_STEP, _TOLERANCE = 40, 4.0, 1e-3
@@ -75,17 +77,25 @@ class Fit:
 
 
 def solve(predictors: Predictors, derivatives: Derivatives, intercepts: np.ndarray) -> Solution:
-    """Newton's method, from the intercepts given and coefficients of 0."""
-    strata, terms, weights = predictors.strata, predictors.terms, predictors.weights
-    coefficients, linear = np.zeros(len(terms)), intercepts[strata]
-    for _ in range(_MOST_STEPS if len(terms) else 0):
-        score, information = (weights * part for part in derivatives(linear))
+    """Newton's method, from the intercepts given and coefficients of 0.
+
+    Rules give most rows the same few patterns of terms, so the algebra is done on those.
+    """
+    coefficients, linear = np.zeros(len(predictors.terms)), intercepts[predictors.strata]
+    if not len(coefficients):
+        return Solution(intercepts, coefficients, linear)
+    examples, pattern = alike_rows(predictors.strata, predictors.terms)
+    strata, terms = predictors.strata[examples], predictors.terms[:, examples]
+    for _ in range(_MOST_STEPS):
+        score, information = (
+            np.bincount(pattern, predictors.weights * part) for part in derivatives(linear)
+        )
         stratum_information = np.bincount(strata, information) + LEAST_VARIANCE
         stratum_score = np.bincount(strata, score)
         weighted = terms * information
         crossed = np.array([np.bincount(strata, term) for term in weighted])
         means = crossed / stratum_information
-        ridge = RIDGE * min(1.0, float(information.mean()) * 4)
+        ridge = RIDGE * min(1.0, 4 * float(information.sum()) / len(pattern))
         hessian = weighted @ terms.T - means @ crossed.T + ridge * np.eye(len(terms))
         gradient = terms @ score - means @ stratum_score - ridge * coefficients
         step = np.linalg.solve(hessian, gradient)
@@ -93,7 +103,7 @@ def solve(predictors: Predictors, derivatives: Derivatives, intercepts: np.ndarr
         share = _LONGEST_STEP / max(abs(step).max(), _LONGEST_STEP)
         coefficients = coefficients + share * step
         intercepts = intercepts + (share * stratum_step).clip(-_LONGEST_STEP, _LONGEST_STEP)
-        linear = intercepts[strata] + coefficients @ terms
+        linear = (intercepts[strata] + coefficients @ terms)[pattern]
         if step @ gradient < _TOLERANCE:  # what the step gained in deviance
             break
     return Solution(intercepts, coefficients, linear)

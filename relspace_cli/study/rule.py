@@ -1,6 +1,6 @@
 """A rule, and the rows that it selects."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,3 +42,8 @@ class Rule:
 def spans_every_value(condition: Condition, column: Column) -> bool:
     """Whether a range or set is "was measured" in disguise."""
     return condition.missing is None and bool((column.meets(condition) | column.missing).all())
+
+
+def variables_of(rules: Iterable[Rule]) -> list[str]:
+    """Each once, in order of appearance."""
+    return list(dict.fromkeys(part.variable for rule in rules for part in rule.conditions))

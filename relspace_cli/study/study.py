@@ -1,7 +1,7 @@
 """The rows of a study: their variables, their outcome and the design."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -92,6 +92,10 @@ class Study:
             design=self.design.take(rows),
             used=self.used[rows],
         )
+
+    def narrowed(self, names: Iterable[str]) -> Self:
+        """With these variables alone, so that taking rows costs little on a wide table."""
+        return replace(self, variables={name: self.variables[name] for name in names})
 
     def sha256(self) -> str:
         """A hash of the values read, whatever the file's format and the order of its columns."""

@@ -1,16 +1,16 @@
 """The description of a study and its rules, as `validation.json` holds it."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from relspace_cli.rules.description.overlap import overlap
 from relspace_cli.rules.description.performance import Predictions, performance
-from relspace_cli.rules.description.profiles import profiles
+from relspace_cli.rules.description.profiles import profile
+from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.population import population
-from relspace_cli.study.rule import Rule
+from relspace_cli.study.rule import Rule, variables_of
 from relspace_cli.study.study import Study
 
 FEWEST_DRAWN = 10  # subjects behind a point, unless the least cell size is larger
@@ -23,18 +23,21 @@ def describe(
     passed: Collection[str],
     predictions: Predictions | None,
     least_cell: int,
+    runner: Runner,
 ) -> dict[str, Any]:
     """`predictions` are for the rows of `tested_on`. The first rule is described even if it
     failed, and the others if they `passed`."""
     shown = {x: rule for i, (x, rule) in enumerate(rules.items()) if x in passed or not i}
-    names = list(dict.fromkeys(x.variable for rule in shown.values() for x in rule.conditions))
+    names = variables_of(shown.values())
     description: dict[str, Any] = {"population": by_outcome(study, names)}
     if tested_on is None:
         return description
-    rows = replace(tested_on, variables={name: tested_on.variables[name] for name in names})
+    rows = tested_on.narrowed(names)
     fewest = max(FEWEST_DRAWN, least_cell)
+    conditions = [(rule, i) for rule in shown.values() for i in range(len(rule.conditions))]
+    profiles = iter(runner.map(profile, (rows, fewest), conditions, forks=True))
     return description | {
-        "profiles": {name: list(profiles(rows, rule, fewest)) for name, rule in shown.items()},
+        "profiles": {x: [next(profiles) for _ in rule.conditions] for x, rule in shown.items()},
         "overlap": overlap(rows, {x: shown[x] for x in shown if x in passed}, fewest),
         "performance": performance(rows, predictions, fewest) if predictions else None,
     }

@@ -20,25 +20,24 @@ FEWEST_CLUSTERS = 5  # in a band between quantiles, or its interval would say no
 Band = tuple[dict[str, Any], np.ndarray]  # where it lies, and its rows
 
 
-def profiles(study: Study, rule: Rule, fewest: int) -> Iterator[dict[str, Any]]:
-    """For each condition: among all rows, and among those that meet the rule's other conditions.
+def profile(shared: tuple[Study, int], task: tuple[Rule, int]) -> dict[str, Any]:
+    """Of a rule's numbered condition: among all rows, and among those that meet the others.
 
     No band has under `fewest` subjects.
     """
-    met = rule.met(study.variables)
-    for number, condition in enumerate(rule.conditions):
-        column = study.variables[condition.variable]
-        scopes = {"all": np.ones(len(study), bool)}
-        if len(met) > 1:
-            scopes["rest"] = np.logical_and.reduce(np.delete(met, number, axis=0))
-        scale = _scale(column, condition)
-        bands = [
-            {"among": among, **place, "meets": met[number][rows].all(), **level_entry(study, rows)}
-            for among, scope in scopes.items()
-            for place, rows in _bands(study, condition, scale, scope, fewest)
-            if count(study.subjects[rows]) >= fewest
-        ]
-        yield {"condition": condition.model_dump(), "scale": scale, "bands": bands}
+    (study, fewest), (rule, number) = shared, task
+    met, condition = rule.met(study.variables), rule.conditions[number]
+    scopes = {"all": np.ones(len(study), bool)}
+    if len(met) > 1:
+        scopes["rest"] = np.logical_and.reduce(np.delete(met, number, axis=0))
+    scale = _scale(study.variables[condition.variable], condition)
+    bands = [
+        {"among": among, **place, "meets": met[number][rows].all(), **level_entry(study, rows)}
+        for among, scope in scopes.items()
+        for place, rows in _bands(study, condition, scale, scope, fewest)
+        if count(study.subjects[rows]) >= fewest
+    ]
+    return {"condition": condition.model_dump(), "scale": scale, "bands": bands}
 
 
 def _scale(column: Column, condition: Condition) -> str:

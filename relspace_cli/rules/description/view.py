@@ -40,7 +40,9 @@ def drawings(validation: Document) -> dict[str, Drawing]:
         if profiles := description["profiles"].get(name):
             found[f"rule-card-{name}"] = partial(figures.rule_card, name, profiles, validation)
             if rule["curves"]:
-                found[f"survival-{name}"] = partial(figures.survival, name, rule["curves"], validation)
+                found[f"survival-{name}"] = partial(
+                    figures.survival, name, rule["curves"], validation
+                )
             if rank < detailed and (lines := _forest_lines(rule, validation)):
                 found[f"forest-{name}"] = partial(figures.forest, name, lines, validation)
     if len(description["overlap"]) > 1:

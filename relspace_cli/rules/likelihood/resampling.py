@@ -47,7 +47,7 @@ def bootstrap(
     sought: Sequence[Sought], resamples: int, seed: int, runner: Runner
 ) -> list[list[Refound]]:
     """[resample, rule]. Whole clusters are drawn."""
-    return runner.map(_refind, (sought, seed), range(resamples), "Resampling subjects")
+    return runner.map(_refind, (sought, seed), range(resamples), "Resampling subjects", forks=True)
 
 
 def optimism(sought: Sought, first: Likelihood, refound: Sequence[Refound]) -> float:
@@ -119,7 +119,9 @@ def cross_validated(
     folds = (np.argsort(order) % FOLDS)[clusters]
     shared = (learning, settings, null, folds)
     predictions = np.full(len(learning), np.nan)
-    for fold, found in enumerate(runner.map(_fold, shared, range(FOLDS), "Cross-validating")):
+    for fold, found in enumerate(
+        runner.map(_fold, shared, range(FOLDS), "Cross-validating", forks=True)
+    ):
         predictions[folds == fold] = found
     return predictions
 

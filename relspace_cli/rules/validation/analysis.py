@@ -49,15 +49,15 @@ def analyse(
     _check_refit(settings.refit, rules, split)
     method, adjusted = split.method, population.adjusted
     second = _second_study(other, config, adjusted, split, rules) if other else None
-    tested = validate(rules, adjusted, split.parts, method, second)
-    tested_on = testing_rows(adjusted, split.parts, method, second)
     checks = check_search(rules, split, adjusted, config, mined, runner)
+    tested = validate(rules, adjusted, split.parts, method, second, runner)
+    tested_on = testing_rows(adjusted, split.parts, method, second)
     if checks.allowances:
         tested = [corrected_rule(rule, checks.allowances[rule.id]) for rule in tested]
     sets = corrected_sets(rule_sets(tested, tested_on), {rule.id: rule for rule in tested})
     evidence = gather_evidence(tested, population, checks, _as_mined(config, mined), runner)
 
-    description = _description(tested, adjusted, tested_on, checks, mined, config)
+    description = _description(tested, adjusted, tested_on, checks, mined, config, runner)
 
     record = split.record()
     learning = split.parts == Part.learning
@@ -82,6 +82,7 @@ def _description(
     checks: SearchChecks,
     mined: Document | None,
     config: Config,
+    runner: Runner,
 ) -> dict[str, Any]:
     rows, predictions = next(iter(tested_on.values()), None), None
     if checks.cross_validated is not None:
@@ -92,7 +93,7 @@ def _description(
     passed = [rule.id for rule in tested if rule.validated or rule.replicated]
     shown = rows.study if rows else None
     bounds = {x["id"]: x.get("bounds", []) for x in (mined["rules"] if mined else ())}
-    description = describe(study, shown, rules, passed, predictions, config.report.min_cell)
+    description = describe(study, shown, rules, passed, predictions, config.report.min_cell, runner)
     return description | {
         "bounds": {name: bounds.get(name, []) for name in rules},
         "search_complete": mined["complete"] if mined else None,

@@ -25,7 +25,7 @@ from relspace_cli.rules.validation.verdicts import Method, TestedRule, validate
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.stats.heterogeneity import Heterogeneity
 from relspace_cli.study.columns import Column
-from relspace_cli.study.rule import Rule
+from relspace_cli.study.rule import Rule, variables_of
 from relspace_cli.study.split import Part
 from relspace_cli.study.study import Study
 
@@ -108,12 +108,7 @@ def gather_evidence(
 
 
 def _narrowed(population: SplitStudy, rules: Mapping[str, Rule]) -> SplitStudy:
-    """With the rules' variables alone, so that taking rows costs little on a wide table."""
-    study = population.study
-    names = [condition.variable for rule in rules.values() for condition in rule.conditions]
-    return replace(
-        population, study=replace(study, variables={x: study.variables[x] for x in names})
-    )
+    return replace(population, study=population.study.narrowed(variables_of(rules.values())))
 
 
 def _of_rule(

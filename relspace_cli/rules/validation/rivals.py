@@ -24,7 +24,7 @@ from relspace_cli.stats.contingency import Interval
 from relspace_cli.stats.sides import FEWEST
 from relspace_cli.stats.variance import count
 from relspace_cli.study.lift import level, lift
-from relspace_cli.study.rule import Rule
+from relspace_cli.study.rule import Rule, variables_of
 from relspace_cli.study.study import Study
 
 MOST_VARIABLES = 300  # that rivals choose from
@@ -92,7 +92,7 @@ def find_rivals(
     """The paper's objectives get all its logistic models, and its variants for every rule."""
     papers = settings.objective != "likelihood"
     names = strongest(learning, MOST_VARIABLES)
-    candidates = _with_variables(learning, names)
+    candidates = learning.narrowed(names)
     factors = risk_factors(candidates, seed, runner)
     if papers and is_logistic(learning) and learning.outcome.direction == "high":
         models = logistic_models(factors, candidates)
@@ -113,9 +113,9 @@ def find_rivals(
         *((first, model.factors) for model in models),
         *((first, [node]) for node in nodes),
     ]
-    names += [part.variable for rule in rules.values() for part in rule.conditions]
-    held_out = _with_variables(held_out, names) if held_out else None
-    groups = iter(_scored(entries, rules, _with_variables(learning, names), held_out, runner))
+    names += variables_of(rules.values())
+    held_out = held_out.narrowed(names) if held_out else None
+    groups = iter(_scored(entries, rules, learning.narrowed(names), held_out, runner))
     variants = {
         name: [Variant(dropped, added, next(groups)) for dropped, added, _ in changes[name]]
         for name in rules
@@ -132,10 +132,6 @@ def find_rivals(
         ],
         variants=variants,
     )
-
-
-def _with_variables(study: Study, names: Sequence[str]) -> Study:
-    return replace(study, variables={name: study.variables[name] for name in names})
 
 
 def _changes(

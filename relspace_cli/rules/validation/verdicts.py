@@ -3,11 +3,12 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from relspace_cli.rules.validation.contrasts import Contrast, Membership, contrast
+from relspace_cli.runtime.tasks import Runner
 from relspace_cli.stats import ALPHA
 from relspace_cli.stats.comparison import Comparison
 from relspace_cli.stats.contingency import Interval
@@ -15,7 +16,7 @@ from relspace_cli.stats.effect import Direction, Effect
 from relspace_cli.stats.groups import Group
 from relspace_cli.stats.heterogeneity import Heterogeneity, heterogeneity, pooled_limits
 from relspace_cli.stats.tails import holm
-from relspace_cli.study.rule import Rule
+from relspace_cli.study.rule import Rule, variables_of
 from relspace_cli.study.split import Part
 from relspace_cli.study.study import Study
 
@@ -122,6 +123,7 @@ def validate(
     parts: np.ndarray,
     method: Method = "held_out",
     second: Study | None = None,
+    runner: Runner | None = None,
 ) -> list[TestedRule]:
     """`second` is another study, to replicate in.
 
@@ -129,23 +131,25 @@ def validate(
     and all conditions of all rules together. The test in one cohort only describes that cohort.
     Under `resampling` the figures are those of the learning rows, and still hold the optimism.
     """
-    tested_on = testing_rows(study, parts, method, second)
-    overall = {
-        part: _corrected([judge(rows, Membership.of(rows.study, rule)) for rule in rules.values()])
-        for part, rows in tested_on.items()
-    }
-    supports: list[Verdict] = []
-    if first := next(iter(tested_on.values()), None):
-        supports = _corrected([x for rule in rules.values() for x in _supports(rule, first)])
-    conditions = iter(supports)
+    tested_on = testing_rows(study.narrowed(variables_of(rules.values())), parts, method, second)
     cohorts = _cohort_rows(tested_on)
+    tests = [_Test(rows, rule) for rows in tested_on.values() for rule in rules.values()]
+    supports = [
+        _Test(rows, rule, brief=True, condition=i)
+        for rows in list(tested_on.values())[:1]
+        for rule in rules.values()
+        for i in range(len(rule.conditions))
+    ]
+    tests += supports
+    tests += [_Test(rows, rule, brief=True) for rule in rules.values() for rows in cohorts.values()]
+    # The verdicts are taken off in the order of the tests.
+    judged = iter((runner or Runner()).map(_judged, tests, range(len(tests)), forks=True))
+    overall = {part: _corrected([next(judged) for _ in rules]) for part in tested_on}
+    conditions = iter(_corrected([next(judged) for _ in supports]))
     tested = []
     for i, (name, rule) in enumerate(rules.items()):
         verdicts = {part: family[i] for part, family in overall.items()}
-        by_cohort = {
-            cohort: judge(rows, Membership.of(rows.study, rule), brief=True)
-            for cohort, rows in cohorts.items()
-        }
+        by_cohort = {cohort: next(judged) for cohort in cohorts}
         tested.append(
             TestedRule(
                 id=name,
@@ -170,17 +174,21 @@ def judge(rows: EvaluationSet, membership: Membership, brief: bool = False) -> V
     return Verdict(rows.method, rows.study.outcome.direction, effect, crude, effect.log10_p)
 
 
-def _supports(rule: Rule, rows: EvaluationSet) -> list[Verdict]:
-    """The rule against the rows that fail one condition alone, for each condition."""
+class _Test(NamedTuple):
+    rows: EvaluationSet
+    rule: Rule
+    brief: bool = False
+    condition: int | None = None  # test the rule against the rows that fail this one alone
+
+
+def _judged(tests: Sequence[_Test], number: int) -> Verdict:
+    rows, rule, brief, i = tests[number]
+    if i is None:
+        return judge(rows, Membership.of(rows.study, rule), brief)
     met, undecided = rule.met(rows.study.variables), rule.undecided(rows.study.variables)
-    verdicts = []
-    for i in range(len(met)):
-        rest = np.logical_and.reduce(np.delete(met, i, axis=0))
-        membership = Membership(met[i][rest], undecided[i][rest], ~undecided[i][rest])
-        verdicts.append(
-            judge(EvaluationSet(rows.study.take(rest), rows.method), membership, brief=True)
-        )
-    return verdicts
+    rest = np.logical_and.reduce(np.delete(met, i, axis=0))
+    membership = Membership(met[i][rest], undecided[i][rest], ~undecided[i][rest])
+    return judge(replace(rows, study=rows.study.take(rest)), membership, brief)
 
 
 def _cohort_rows(tested_on: Mapping[str, EvaluationSet]) -> dict[str, EvaluationSet]:
