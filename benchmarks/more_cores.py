@@ -40,7 +40,7 @@ def record(arguments: list[str]) -> None:
 
     stages = []
 
-    def dispatch(_self, function, shared, items, stop, _processes):
+    def dispatch(_self, function, shared, items, stop, _processes, _forks):
         stages.append(stage := [])
         for item in items:
             if stop():

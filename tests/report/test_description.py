@@ -10,7 +10,7 @@ from relspace_cli.config.conditions import Condition
 from relspace_cli.rules.description.description import by_outcome
 from relspace_cli.rules.description.overlap import overlap
 from relspace_cli.rules.description.performance import Predictions, performance
-from relspace_cli.rules.description.profiles import profiles
+from relspace_cli.rules.description.profiles import profile
 from relspace_cli.study.rule import Rule
 from tests.evidence.tables import RULE, cohort_table, outcome_table, study_of
 
@@ -40,7 +40,7 @@ def test_a_few_values_have_no_quartiles():
 
 
 def test_a_profile_parts_the_rows_at_the_cut_and_loses_none():
-    age, net = profiles(STUDY, RULE, 10)
+    age, net = (profile((STUDY, 10), (RULE, i)) for i in (0, 1))
     for among, rows in {"all": TABLE, "rest": TABLE[TABLE.net == "no"]}.items():
         bands = [band for band in age["bands"] if band["among"] == among]
         assert len(bands) >= 6
@@ -60,7 +60,7 @@ def test_a_profile_shows_a_second_rise_in_a_thin_tail():
     risk = np.where((sugar < 2.9) | (sugar > 13), 0.25, 0.03)
     table = pd.DataFrame({"person": range(20_000), "site": "one", "sugar": sugar})
     study = study_of(table.assign(sick=(rng.random(20_000) < risk) * 1))
-    (found,) = profiles(study, Rule((Condition(variable="sugar", max=2.9),)), 10)
+    found = profile((study, 10), (Rule((Condition(variable="sugar", max=2.9),)), 0))
     risks = [band["level"] for band in found["bands"]]
     assert min(risks[0], risks[-1]) > 0.18
     assert np.median(risks) < 0.05
@@ -69,7 +69,8 @@ def test_a_profile_shows_a_second_rise_in_a_thin_tail():
 def test_no_band_is_smaller_than_asked():
     table = TABLE.assign(blood=TABLE.blood.where(TABLE.index > 5, "rare"))
     rule = Rule((Condition(variable="blood", levels=("rare", "A")), RULE.conditions[0]))
-    bands = [band for found in profiles(study_of(table), rule, 30) for band in found["bands"]]
+    found = (profile((study_of(table), 30), (rule, i)) for i in range(len(rule.conditions)))
+    bands = [band for each in found for band in each["bands"]]
     assert min(band["rows"] for band in bands) >= 30
     assert "rare" not in {band["name"] for band in bands}
 

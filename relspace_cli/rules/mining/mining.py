@@ -6,17 +6,9 @@ from relspace_cli.rules.mining.paper import mine_as_the_paper
 from relspace_cli.rules.mining.penalised import mine_by_likelihood
 from relspace_cli.rules.mining.residual_z import mine_by_residual_z
 from relspace_cli.rules.mining.results import Mining
+from relspace_cli.rules.objectives import searched_as_the_paper
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.study import Study
-
-
-def searched_as_the_paper(study: Study, settings: RulesConfig) -> bool:
-    """Its search is for high risks of a yes/no outcome, with no weights."""
-    outcome = study.outcome
-    plain = (
-        outcome.kind == "binary" and outcome.direction == "high" and study.design.weights is None
-    )
-    return plain and settings.objective != "likelihood"
 
 
 def mine(

@@ -2,26 +2,21 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
-from functools import partial
+from typing import Any
 
 import numpy as np
 
 from relspace_cli.config.schema import Config
 from relspace_cli.errors import UserError
 from relspace_cli.render.numbers import counted
-from relspace_cli.results.result import Drawing, Result
-from relspace_cli.rules.mining.mining import searched_as_the_paper
-from relspace_cli.rules.mining.paper import prepare
-from relspace_cli.rules.sampling import capped
+from relspace_cli.results.result import Result
+from relspace_cli.rules.objectives import searched_as_the_paper
 from relspace_cli.rules.screening.screening import Variable, screen
 from relspace_cli.rules.screening.univariate import MOST_LEVELS
-from relspace_cli.rules.search.chance import SIGNAL_SHUFFLES, Shuffling, SignalPoint, check_chance
 from relspace_cli.rules.split import Split
 from relspace_cli.rules.terms import method_name
-from relspace_cli.runtime.console import warn
-from relspace_cli.runtime.tasks import Interrupted, Runner
+from relspace_cli.runtime.tasks import Runner
 from relspace_cli.stats import ALPHA
-from relspace_cli.stats.shuffling import OutcomeShuffler
 from relspace_cli.study.checks import check_variables
 from relspace_cli.study.columns import Column
 from relspace_cli.study.leaks import find_leaks
@@ -45,7 +40,14 @@ def analyse(study: Study, config: Config, runner: Runner) -> Result:
         raise UserError("no column but identifiers is left to be a variable. Check data.exclude.")
     leaks = find_leaks(_without(used, identifiers), config.data.allow)
     leaking = {leak.variable for leak in leaks}
-    signal, searched, figure = _signal(_without(learning, {*refused, *leaking}), config, runner)
+    searchable = _without(learning, {*refused, *leaking})
+    signal: list[dict[str, Any]] = []
+    searched, figure = 0, None
+    wanted = config.screen.signal_intensity and searched_as_the_paper(learning, config.rules)
+    if wanted and searchable.variables:
+        from relspace_cli.rules.screening.signal import signal_graph
+
+        signal, searched, figure = signal_graph(searchable, config, runner)
     screening = screen(learning, config.screen, config.seed, runner)
     document = {
         "verdict": _verdict(screening.variables, len(leaking)),
@@ -53,7 +55,7 @@ def analyse(study: Study, config: Config, runner: Runner) -> Result:
         "method": method_name(learning),
         **asdict(screening),
         "refused": refused,
-        "signal_intensity": [asdict(point) for point in signal],
+        "signal_intensity": signal,
         "signal_rows": searched,
         **split.record(),
     }
@@ -87,28 +89,3 @@ def _distinct(column: Column) -> int:
 def _without(rows: Study, names: Collection[str]) -> Study:
     kept = {name: column for name, column in rows.variables.items() if name not in names}
     return replace(rows, variables=kept)
-
-
-def _signal(
-    learning: Study, config: Config, runner: Runner
-) -> tuple[list[SignalPoint], int, Drawing | None]:
-    """The points of the graph, the number of rows searched, and the figure."""
-    papers = searched_as_the_paper(learning, config.rules)
-    if not (papers and config.screen.signal_intensity and learning.variables):
-        return [], 0, None
-    from relspace_cli.rules.mining.figures import signal_intensity
-
-    rows, settings = capped(learning, config.rules, config.seed)
-    if len(rows) < len(learning):
-        warn(f"The signal intensity graph uses a sample of subjects, with {len(rows):,} rows.")
-    try:
-        layout, search = prepare(rows, settings, config.seed)
-    except UserError as error:
-        warn(f"There is no signal intensity graph, because no search can run: {error}")
-        return [], 0, None
-    shuffler = OutcomeShuffler(rows.sample.subjects, rows.sample.cohorts)
-    shuffling = Shuffling(layout, rows.events, shuffler, search.objective, config.seed)
-    chance = check_chance(shuffling, SIGNAL_SHUFFLES, runner, lambda: False)
-    if not chance.complete:
-        raise Interrupted
-    return chance.signal, len(rows), partial(signal_intensity, chance.signal, search.objective)

@@ -9,8 +9,8 @@ import numpy as np
 from relspace_cli.config.schema import Config
 from relspace_cli.config.validation import ValidateConfig
 from relspace_cli.errors import UserError
-from relspace_cli.rules.mining.mining import searched_as_the_paper
 from relspace_cli.rules.mining.paper import prepare
+from relspace_cli.rules.objectives import searched_as_the_paper
 from relspace_cli.rules.sampling import capped
 from relspace_cli.rules.validation.cards import Card, Distribution, distribution, rule_card
 from relspace_cli.rules.validation.contrasts import crude_note
