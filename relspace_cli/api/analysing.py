@@ -104,4 +104,6 @@ def analyse(
                 "these rules were mined from different data. Mine them from this table."
             )
     result = experiment.analyse(analysis, mined.document if mined else None)
-    return Findings(analysis, as_stored(result, experiment.origin), result, experiment)
+    document = as_stored(result, experiment.origin)
+    experiment.frame = None  # the study has been read, so the table's text can go
+    return Findings(analysis, document, result, experiment)

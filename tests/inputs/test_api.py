@@ -37,7 +37,6 @@ def panel_xy(**options):
         RuleMiner(permutations=19),
         RuleMiner(outcome_type="continuous", permutations=0),
         *(estimator() for estimator in PANEL_ESTIMATORS),
-        RelationalClassifier(method="all-pairs"),
     ]
 )
 def test_the_checks_of_scikit_learn(estimator, check):

@@ -48,7 +48,9 @@ def test_a_cohort_goes_from_init_to_validated_rules(project):
     config.write_text(config.read_text().replace("# categorical", "categorical"))
     assert load_config(config).data.categorical == ("ethnic_group",)
     project.run("mine-rules", "study.yaml")
-    project.run("validate-rules", "study.yaml")
+    project.run(
+        "validate-rules", "study.yaml", "--set", "validate.detailed=0", "--out", "results/study"
+    )
     best = project.result("validation.json")["rules"][0]
     assert best["validated"] and {"age", "hb"} <= {x["variable"] for x in best["conditions"]}
 

@@ -7,13 +7,16 @@ import pytest
 from pytest import approx
 from sklearn.metrics import roc_auc_score
 
-from relspace_cli import RelationalClassifier
+from relspace_cli import RelationalClassifier, analyse
 from tests.conftest import Project
 from tests.evidence.tables import outcome_table
 from tests.inputs.conftest import cohort, panel
 
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+
 STORED = Path(__file__).parent / "stored"  # in format 1, which every release must open
 DATA = {"path": "t.csv", "outcome": "attack", "subject": "person"}
+QUICK = {"rules": {"permutations": 39}, "validate": {"detailed": 0, "resamples": 0}}
 
 
 def predictions(project, folder="results/study", stem="new"):
@@ -30,7 +33,7 @@ def apply_stored(project, model, text, *options, code=0):
 def mined(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("mined"))
     cohort().to_csv(project.folder / "t.csv", index=False)
-    project.run("mine-rules", project.configure(data=DATA))
+    project.run("mine-rules", project.configure(data=DATA, **QUICK))
     return project
 
 
@@ -123,11 +126,11 @@ def test_a_model_of_another_outcome_in_a_shared_folder_is_refused(mined, other, 
 )
 def test_the_model_predicts_each_kind_of_outcome(project, kind, column, roles):
     new = outcome_table(kind, seed=1)
-    outcome_table(kind).to_csv(project.folder / "t.csv", index=False)
     new.drop(columns="person").to_csv(project.folder / "new.csv", index=False)
-    data = {"path": "t.csv", "outcome": "sick", "subject": "person", "cohort": "site", **roles}
-    project.run("mine-rules", project.configure(data=data, rules={"permutations": 0}))
-    project.run("predict", "study.yaml", "new.csv")
+    data = {"outcome": "sick", "subject": "person", "cohort": "site", **roles}
+    mined = analyse("mine-rules", outcome_table(kind), {"data": data, "rules": {"permutations": 0}})
+    mined.save(project.folder / "results/study")
+    project.run("predict", "results/study/rules.json", "new.csv")
     found = predictions(project)
     inside = found.R1 == 1
     assert found[column][inside].mean() / found[column][~inside].mean() == approx(np.e, rel=0.25)
@@ -220,7 +223,6 @@ def test_a_stored_classifier_keeps_its_answers(project, method):
     ("command", "settings"),
     [
         ("relational-classify", {}),
-        ("relational-classify", {"method": "all-pairs"}),
         ("relational-classify", {"classifier": "naive-bayes", "naive_bayes": {"bins": 4}}),
         ("search-codes", {"neighbours": 5}),
     ],

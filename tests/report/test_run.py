@@ -1,6 +1,7 @@
 """`relspace run`, and the same analyses from Python."""
 
 import json
+import pickle
 import re
 from pathlib import Path
 
@@ -16,6 +17,8 @@ from relspace_cli.render.report import Answer, Report
 from relspace_cli.render.terminal import show_briefly
 from tests.evidence.tables import cohort_table, outcome_table
 from tests.report.pages import everything, labels, pictures, sections, word_text
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
 DATA = {"path": "t.csv", "outcome": "sick", "subject": "person"}
 QUICK = {
@@ -68,7 +71,7 @@ def test_it_gives_the_files_of_the_single_commands_and_python_gives_their_conten
     assert list(tested.tables["findings"]) == list(findings)
     assert tested.tables["findings"].effect.tolist() == pytest.approx(findings.effect.tolist())
     assert mined.tables["split"].equals(pd.read_csv(project.out / "split.csv"))
-    for findings in (mined, tested):
+    for findings in pickle.loads(pickle.dumps([mined, tested])):  # as joblib returns them
         findings.save(project.folder / "python")
     for name in ("findings.csv", "rules.sql", "split.csv"):
         assert (project.folder / "python" / name).read_bytes() == (project.out / name).read_bytes()
@@ -132,7 +135,12 @@ def test_each_kind_of_outcome_has_its_own_words(project, kind, data, said, drawn
     data = DATA | data | {"labels": {"sick": "Titre (IU/L)" if kind == "continuous" else "Fever"}}
     if kind != "matched":
         data["outcome_type"] = kind
-    run(project, outcome_table(kind, people=150, visits=4), data=data, **QUICK)
+    table, config = outcome_table(kind, people=150, visits=4), {"data": data, **QUICK}
+    screened = relspace_cli.analyse("screen-variables", table, config)
+    mined = relspace_cli.analyse("mine-rules", table, config)
+    project.out = project.folder / "results"
+    for findings in (screened, mined, relspace_cli.analyse("validate-rules", table, config, mined)):
+        findings.save(project.out)
     page = sections(project.out)
     assert re.search(said, page["verdict"]), page["verdict"]
     assert re.search(said, word_text(project.out))
