@@ -10,7 +10,6 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import yaml
 
 from benchmarks.measure import measure, print_table
@@ -18,7 +17,7 @@ from relspace_cli.simulate.cohort import simulate_cohort
 
 PROJECT = Path(__file__).parents[1]
 THREE = ("screen-variables", "mine-rules", "validate-rules")
-PARTS = ("cohort", "smac", "snps", "first", "million")
+PARTS = ("cohort", "smac", "snps", "genome", "first", "million")
 SEED = 18
 ROWS_A_PERSON = 28.5
 
@@ -90,11 +89,15 @@ class Bench:
         """Carrying both of two variants multiplies the odds by 5."""
         rng = np.random.default_rng(SEED)
         frequency = np.r_[0.3, 0.3, rng.uniform(0.05, 0.5, count - 2)]
-        genotypes = np.array([rng.binomial(2, frequency).astype(np.int8) for _ in range(2000)])
-        table = pd.DataFrame(genotypes, columns=[f"rs{i}" for i in range(count)])
-        log_odds = -1.2 + np.log(5) * (genotypes[:, :2] > 0).all(axis=1)
-        path = self.folder / "snps.csv"
-        table.assign(case=(rng.logistic(size=2000) < log_odds) * 1).to_csv(path, index=False)
+        path, line = self.folder / "snps.csv", np.full(2 * count + 2, ord(","), dtype=np.uint8)
+        line[-1] = ord("\n")
+        with path.open("wb") as stream:
+            stream.write(",".join([*(f"rs{i}" for i in range(count)), "case\n"]).encode())
+            for _ in range(2000):
+                genotypes = (rng.random((2, count)) < frequency).sum(axis=0)
+                case = rng.logistic() < -1.2 + np.log(5) * genotypes[:2].all()
+                line[::2] = ord("0") + np.append(genotypes, case)
+                stream.write(line.tobytes())
         config = self.config("snps", path, outcome="case", subject=None)
         name, *cells = self.row(
             f"`mine-rules`, 2,000 × {count:,} synthetic SNPs",
@@ -107,6 +110,9 @@ class Bench:
         ]
         found = "found" if texts[:1] == ["rs0 >= 1 and rs1 >= 1"] else "missed"
         yield f"{name}; the planted pair is {found}", *cells
+
+    def genome(self):
+        yield from self.snps(100_000)
 
     def million(self):
         config = self.cohort_config(round(1e6 / ROWS_A_PERSON))

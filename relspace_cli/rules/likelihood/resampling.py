@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from relspace_cli.config.rules import RulesConfig
 from relspace_cli.errors import UserError
 from relspace_cli.rules.likelihood.chance import Null
-from relspace_cli.rules.likelihood.kernels.sums import EXCESS, VARIANCE
 from relspace_cli.rules.likelihood.objective import Likelihood
 from relspace_cli.rules.likelihood.search import QUICK, best_box
 from relspace_cli.rules.likelihood.sequence import RuleSearch
@@ -32,6 +32,10 @@ class Sought:
     objective: Likelihood
     inside: np.ndarray
     compared: np.ndarray
+
+    @cached_property
+    def effect(self) -> float:
+        return _effect(self.objective, self.inside, self.compared)
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ def optimism(sought: Sought, first: Likelihood, refound: Sequence[Refound]) -> f
     """
     pairs = np.array([(x.apparent, x.optimism) for x in refound if x.rule]).reshape(-1, 2)
     pairs = pairs[np.isfinite(pairs).all(axis=1)]
-    added, whole = (_effect(x, sought.inside, sought.compared) for x in (sought.objective, first))
+    added, whole = sought.effect, _effect(first, sought.inside, sought.compared)
     if not (len(pairs) and whole > 0):
         return 0.0
     apparent, lost = pairs.mean(axis=0)
@@ -72,35 +76,36 @@ def _refind(shared: tuple[Sequence[Sought], int], number: int) -> list[Refound]:
     count = clusters.max() + 1
     drawn = generator(seed, "bootstrap", number).integers(count, size=count)
     copies = np.bincount(drawn, minlength=count)[clusters]
-    refound = []
+    weights, refound = copies.astype(float), []
     for each in sought:
-        study, sample = each.objective, replace(each.objective, copies=copies)
-        found = best_box(sample, QUICK)
+        study = each.objective
+        found = best_box(replace(study, copies=copies), QUICK)
         if found.score <= 0:
             refound.append(Refound(None))
             continue
-        rows, own = (
-            (space.inside(found.box), space.compared(found.box)),
-            (each.inside, each.compared),
-        )
-        apparent = _effect(sample, *rows)
+        rows = space.inside(found.box), space.compared(found.box)
+        apparent = _effect(study, *(x * weights for x in rows))
         # The rule itself differs between sample and study by chance alone, and in step with any
         # rule like it. Taking that off removes most of the noise.
-        chance = _effect(sample, *own) - _effect(study, *own)
+        chance = _effect(study, each.inside * weights, each.compared * weights) - each.effect
         rule = Rule(tuple(literal(space.axes[slot[AXIS]], slot) for slot in found.box))
         refound.append(Refound(rule, apparent, apparent - _effect(study, *rows) - chance))
     return refound
 
 
 def _effect(objective: Likelihood, inside: np.ndarray, compared: np.ndarray) -> float:
-    """Of some rows against the rest of those compared, on the working model's scale."""
-    within, both = inside @ objective.sums, compared @ objective.sums
-    sides = np.array([within, both - within])
-    if sides[:, VARIANCE].min() <= 0:
+    """Of some rows against the rest of those compared, on the working model's scale.
+
+    Both give the number of times that each row counts.
+    """
+    residuals, skew = objective.residuals, objective.residuals.skew
+    sides = np.array([inside, compared], dtype=float)
+    sides[1] -= sides[0]
+    excess, variance = sides @ residuals.excess, sides @ residuals.variance
+    if variance.min() <= 0:
         return np.nan
-    skew = objective.residuals.skew
     # Half an event more on each side keeps the logarithm finite.
-    levels = sides[:, EXCESS] / (sides[:, VARIANCE] + skew**2 / 2)
+    levels = excess / (variance + skew**2 / 2)
     if abs(skew) > 1e-3:
         levels = np.log(np.maximum(1 + skew * levels, 0.02)) / skew
     return float(levels[0] - levels[1])

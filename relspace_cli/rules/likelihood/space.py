@@ -56,10 +56,7 @@ class Space:
         subjects = renumbered(study.subjects).astype(np.int32)
         self.binned = Binned(records, bins, pattern, measured, subjects)
         self.subject_count, self.most_bins = int(subjects.max()) + 1, int(records["bins"].max())
-
-    @cached_property
-    def layout(self) -> Interleaved:
-        return self.layout_of(np.arange(len(self.axes)))
+        self.layout = self.layout_of(np.arange(len(axes)))
 
     def layout_of(self, axes: np.ndarray) -> Interleaved:
         starts = np.append(0, np.cumsum(self.binned.axes["bins"][axes] + 1))
@@ -70,7 +67,7 @@ class Space:
             own = axes[first : first + width]
             offsets = (starts[first : first + len(own)] - starts[first]).astype(np.uint16)
             block[:, : len(own)] = (self.binned.bin[own] + offsets[:, None]).T
-        return Interleaved(axes, starts, cells)
+        return Interleaved(axes.copy(), starts, cells)
 
     @cached_property
     def choices(self) -> np.ndarray:

@@ -7,7 +7,7 @@ from decimal import Decimal
 import numpy as np
 
 from relspace_cli.config.rules import RulesConfig
-from relspace_cli.rules.search.kernels.grid import HIGH, LEVELS, LOW
+from relspace_cli.rules.search.kernels.grid import EMPTY, HIGH, LEVELS, LOW
 from relspace_cli.study.columns import Column
 
 
@@ -32,8 +32,9 @@ class Axis:
     def rows_of(self, condition: np.ndarray) -> np.ndarray:
         """The rows that meet one of a box's conditions."""
         if self.nominal:
-            return np.isin(self.position, condition[LEVELS:])
-        return (self.position >= condition[LOW]) & (self.position < condition[HIGH])
+            levels = [level for level in condition[LEVELS:].tolist() if level != EMPTY]
+            return np.logical_or.reduce([self.position == level for level in levels])
+        return (self.position >= int(condition[LOW])) & (self.position < int(condition[HIGH]))
 
 
 def make_axes(variables: Mapping[str, Column], settings: RulesConfig) -> list[Axis]:

@@ -44,7 +44,7 @@ def describe(box: np.ndarray, axes: Sequence[Axis], settings: RulesConfig) -> Ru
 
 def _as_equality(condition: Condition, column: Column) -> Condition:
     """On a column of two numbers, `x = 0` is plainer than `x <= 0`."""
-    if not condition.bounded or len(np.unique(column.values[~column.missing])) != 2:
+    if not condition.bounded or len(column.tally().values) != 2:
         return condition
     value = column.values[column.meets(condition)][0]
     return column.between(value, value)
@@ -54,7 +54,7 @@ def literal(axis: Axis, slot: np.ndarray) -> Condition:
     column = axis.column
     if axis.missingness:
         return Condition(variable=column.name, missing=bool(slot[LEVELS]))
-    values = column.values[axis.rows_of(slot)]
+    values = column.values.compress(axis.rows_of(slot))
     if axis.nominal:
         codes = np.unique(values).astype(int)
         return Condition(variable=column.name, levels=tuple(column.levels[i] for i in codes))
