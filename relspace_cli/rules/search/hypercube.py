@@ -24,22 +24,28 @@ from relspace_cli.rules.search.search import Search
 from relspace_cli.runtime.seeds import generator
 from relspace_cli.runtime.tasks import Runner
 
-MOST_ISLANDS, FEWEST_ISLANDS = 32, 8
-ISLAND_ROWS = 8_000_000  # islands x rows. Many rows leave fewer false peaks, so fewer islands do
-POPULATION = 16
-CHILDREN = 64
+MOST_BOXES, FEWEST_BOXES = 512, 128  # on all the islands together
+BOX_ROWS = 128_000_000  # boxes x rows. Many rows leave fewer false peaks, so fewer boxes do
+MOST_ISLANDS, SMALLEST_POPULATION = 64, 4
+CHILDREN_PER_BOX = 4
 FINE_ROAMING = 0.25
-QUICK_SEEDS = 128
+QUICK_SEEDS, QUICK_POPULATION = 128, 16
 QUICK_REFINEMENTS = 20
 MAX_SEED_ROWS = 5_000_000_000  # seeds x rows. Past this the seeds are a sample of the events
 
 
 class Refinement(NamedTuple):
     boxes: int  # the best, each on other variables
-    children: int  # of each
+    lines: int  # of descent from each, every one a task
+    children: int  # in each line
 
 
-REFINEMENTS = (Refinement(24, 30), Refinement(10, 150), Refinement(4, 300))
+REFINEMENTS = (
+    Refinement(32, 1, 24),
+    Refinement(10, 6, 25),
+    Refinement(4, 16, 12),
+    Refinement(2, 16, 12),
+)
 
 
 class Pool(NamedTuple):
@@ -66,11 +72,12 @@ def hypercube(
     search: Search, runner: Runner, until: Callable[[], bool], show: bool = True
 ) -> tuple[Pool, bool]:
     """The local optima found, and whether the search ran to its end."""
-    count = int(np.clip(ISLAND_ROWS // search.objective.rows, FEWEST_ISLANDS, MOST_ISLANDS))
+    total = int(np.clip(BOX_ROWS // search.objective.rows, FEWEST_BOXES, MOST_BOXES))
+    count = min(MOST_ISLANDS, total // SMALLEST_POPULATION)
     seeds = generator(search.seed, "seeds").permutation(search.events)[: seed_count(search)]
     # With few events, each seeds several boxes, with different partners.
-    seeds = np.resize(seeds, max(len(seeds), count * 2 * POPULATION))
-    shares = [(number, seeds[number::count]) for number in range(count)]
+    seeds = np.resize(seeds, max(len(seeds), 2 * total))
+    shares = [(number, seeds[number::count], round(total / count)) for number in range(count)]
     growing, refining = ("Growing boxes", "Refining bounds") if show else (None, None)
     islands = list(runner.stream(_island, search, shares, growing, until=until))
     pool = Pool.of(*islands) if islands else quick_search(search)  # any time limit leaves a rule
@@ -78,7 +85,8 @@ def hypercube(
     for stage, refinement in enumerate(REFINEMENTS):
         _, best_of_each = np.unique(np.sort(pool.boxes[:, :, AXIS]), axis=0, return_index=True)
         boxes = pool.boxes[np.sort(best_of_each)[: refinement.boxes]]
-        tasks = [(stage, number, box) for number, box in enumerate(boxes)]
+        starts = np.repeat(boxes, refinement.lines, axis=0)
+        tasks = [(stage, number, box) for number, box in enumerate(starts)]
         refined = list(runner.stream(_refine, search, tasks, refining, until=until))
         pool, refining = Pool.of(pool, *refined), None
         complete &= len(refined) == len(tasks)
@@ -88,7 +96,8 @@ def hypercube(
 def quick_search(search: Search) -> Pool:
     """One island of fixed effort, the same for real and shuffled outcomes."""
     rng = generator(search.seed, "quick search")
-    pool = Pool.of(_grow(search, rng.integers(search.events, size=QUICK_SEEDS), rng))
+    seeds = rng.integers(search.events, size=QUICK_SEEDS)
+    pool = Pool.of(_grow(search, seeds, QUICK_POPULATION, rng))
     breeding = Breeding(_kernel_seed(rng), QUICK_REFINEMENTS, True, 0.0)
     return Pool.of(pool, _evolve(search, pool.boxes[:1], breeding))
 
@@ -101,24 +110,25 @@ def _refine(search: Search, task: tuple[int, int, np.ndarray]) -> Pool:
     )
 
 
-def _island(search: Search, task: tuple[int, np.ndarray]) -> Pool:
-    number, seeds = task
-    return _grow(search, seeds, generator(search.seed, "island", number))
+def _island(search: Search, task: tuple[int, np.ndarray, int]) -> Pool:
+    number, seeds, population = task
+    return _grow(search, seeds, population, generator(search.seed, "island", number))
 
 
-def _grow(search: Search, seeds: np.ndarray, rng: np.random.Generator) -> Pool:
+def _grow(search: Search, seeds: np.ndarray, population: int, rng: np.random.Generator) -> Pool:
     pairs = np.column_stack([seeds, rng.integers(search.events, size=len(seeds))])
     jitter = rng.exponential(size=(len(seeds), len(search.grid.axes)))
     boxes = search.objective.empty_boxes(len(seeds))
     scores = seed_boxes(search.grid, search.goal, pairs, jitter, boxes)
-    scores[: POPULATION // 2] = np.inf  # half go on by lot, to find what the best boxes miss
-    chosen = np.argsort(-scores, kind="stable")[:POPULATION]
+    scores[: population // 2] = np.inf  # half go on by lot, to find what the best boxes miss
+    chosen = np.argsort(-scores, kind="stable")[:population]
     # Each box first climbs with its seed kept inside, so that events outside the best rule get
     # rules of their own. Then the boxes breed freely.
     anchored = _evolve(
         search, boxes[chosen], Breeding(_kernel_seed(rng), 0, False, 1.0), seeds[chosen]
     )
-    bred = _evolve(search, anchored.boxes, Breeding(_kernel_seed(rng), CHILDREN, False, 0.5))
+    breeding = Breeding(_kernel_seed(rng), CHILDREN_PER_BOX * population, False, 0.5)
+    bred = _evolve(search, anchored.boxes, breeding)
     return Pool(*map(np.concatenate, zip(anchored, bred, strict=True)))
 
 
