@@ -4,12 +4,14 @@ Cells are always (events inside, others inside, events outside, others outside).
 """
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 Z_95 = 1.959963984540054
 
 Interval = tuple[float, float]
+Number = TypeVar("Number", float, np.ndarray)
 
 
 @dataclass(frozen=True)
@@ -22,12 +24,17 @@ class VersusPopulation:
     chi2: float
 
 
+def lift_of(events: Number, exposure: Number, overall: Number) -> Number:
+    """The risk or rate of some rows over the `overall` one. Exposure is their number or time."""
+    return events / exposure / overall
+
+
 @np.errstate(divide="ignore", invalid="ignore")
 def ratios(cells: np.ndarray) -> np.ndarray:
     """Lift, relative risk and odds ratio, along the last axis."""
     a, b, c, d = np.moveaxis(cells, -1, 0)
-    risk = a / (a + b)
-    return np.stack([risk * (a + b + c + d) / (a + c), risk * (c + d) / c, a * d / (b * c)], -1)
+    lift = lift_of(a, a + b, (a + c) / (a + b + c + d))
+    return np.stack([lift, a / (a + b) * (c + d) / c, a * d / (b * c)], -1)
 
 
 def filled(cells: np.ndarray) -> np.ndarray:

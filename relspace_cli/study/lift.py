@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from relspace_cli.stats.contingency import lift_of
 from relspace_cli.study.study import Study
 
 
@@ -25,13 +26,17 @@ def level(study: Study, rows: np.ndarray | None = None) -> float:
     return float((outcome @ rows) / (exposure @ rows))
 
 
+@np.errstate(divide="ignore", invalid="ignore")
 def lift(study: Study, rows: np.ndarray, among: np.ndarray | None = None) -> float:
     """The risk or rate of the rows over that of all, or of those `among` which they lie.
 
     A measurement has none, since its zero may be anywhere.
     """
     whole = level(study, among)
-    return level(study, rows) / whole if study.outcome.has_events and whole > 0 else np.nan
+    if not (study.outcome.has_events and whole > 0):
+        return np.nan
+    outcome, exposure = totals(study)
+    return float(lift_of(outcome @ rows, exposure @ rows, whole))
 
 
 def events_in(study: Study, rows: np.ndarray) -> int | None:

@@ -11,6 +11,7 @@ from relspace_cli.rules.likelihood.objective import Likelihood
 from relspace_cli.rules.likelihood.search import QUICK, THOROUGH, best_box
 from relspace_cli.rules.search.describing import describe
 from relspace_cli.runtime.tasks import Runner
+from relspace_cli.stats.contingency import lift_of
 
 MULTIPLES = (1.15, 1.35, 1.6, 2, 3)  # of the first rule's lift
 _EFFORT = THOROUGH._replace(cells=THOROUGH.cells / 10, most_axes=QUICK.most_axes)
@@ -31,7 +32,7 @@ def lift_frontier(
 ) -> list[LiftPoint]:
     """`first` marks the first rule's rows. Floors under which no rule pays are left out."""
     events = objective.space.study.events
-    lift = events[first].mean() / events.mean()
+    lift = lift_of(events[first].sum(), first.sum(), events.mean())
     floors = sorted({math.ceil(10 * lift * multiple) / 10 for multiple in MULTIPLES})
     possible = [floor for floor in floors if floor * events.mean() <= 1]
     points = runner.stream(_point, (objective, settings), possible)
@@ -47,5 +48,6 @@ def _point(shared: tuple[Likelihood, RulesConfig], floor: float) -> LiftPoint | 
         return None
     box = rounded(objective, sharpened(objective, found.box))
     inside = events[space.inside(box)]
-    text, lift = str(describe(box, space.axes, settings)), inside.mean() / events.mean()
-    return LiftPoint(floor, text, float(lift), len(inside), int(inside.sum()), objective.score(box))
+    size, positives = len(inside), int(inside.sum())
+    text, lift = str(describe(box, space.axes, settings)), lift_of(positives, size, events.mean())
+    return LiftPoint(floor, text, float(lift), size, positives, objective.score(box))

@@ -96,8 +96,8 @@ def _rank(rule: Rule, learning: Study, objective: Objective) -> tuple[Fraction, 
 
 def _auto_lift(search: Search) -> float:
     """Halfway between 1 and the quick search's best lift, rounded down so that it prints whole."""
-    events, size = quick_best(replace(search, objective=replace(search.objective, name="lift")))
-    halfway = (1 + events / size / search.objective.prevalence) / 2
+    by_lift = replace(search.objective, name="lift")
+    halfway = (1 + by_lift.value(*quick_best(replace(search, objective=by_lift)))) / 2
     return max(1.0, math.floor(100 * halfway) / 100)
 
 

@@ -13,6 +13,7 @@ from relspace_cli.rules.search.chance import PermutationTest
 from relspace_cli.rules.search.exact import Certificate
 from relspace_cli.rules.search.frontier import FrontierPoint
 from relspace_cli.rules.search.objective import z_score
+from relspace_cli.stats.contingency import lift_of
 from relspace_cli.study.rule import Rule
 from relspace_cli.study.study import Study
 
@@ -47,7 +48,7 @@ class MinedRule:
         purity = lift = None
         if outcome.level_name == "risk":
             prevalence = float(learning.events.mean())
-            purity, lift = positives / size, positives / size / prevalence
+            purity, lift = positives / size, lift_of(positives, size, prevalence)
             if z is None:
                 z = float(z_score(np.array(positives), np.array(size), prevalence))
         if z is None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from relspace_cli.rules.search.kernels.grid import EMPTY
 from relspace_cli.rules.search.kernels.scoring import Goal
+from relspace_cli.stats.contingency import lift_of
 
 # Bends the score so slightly towards larger boxes that it decides exact ties and nothing else.
 _TILT = 1e-11
@@ -41,7 +42,7 @@ class Objective:
     def value(self, positives: int, size: int) -> float:
         """A box's lift or z."""
         if self.name == "lift":
-            return positives / size / self.prevalence
+            return lift_of(positives, size, self.prevalence)
         return float(z_score(np.array(positives), np.array(size), self.prevalence))
 
     def value_of_score(self, score: float) -> float:
