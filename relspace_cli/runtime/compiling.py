@@ -1,7 +1,7 @@
 """numba's options, set in one place.
 
-`kernel` marks a function that Python calls. `step`, `large_step` and `section` mark those that
-only compiled code calls. All release the GIL, so joblib's threads run them side by side.
+`kernel` and `lean_kernel` mark functions that Python calls. `step`, `large_step` and `section` mark
+those that only compiled code calls. All release the GIL, so threads run them side by side.
 """
 
 from collections.abc import Callable
@@ -24,6 +24,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, cached(function, _OPTIONS))
 
 
+def lean_kernel(function: Function) -> Function:
+    """A kernel that, like a step, allocates no arrays and counts no references."""
+    return cast(Function, cached(function, _OPTIONS | {"_nrt": False}))
+
+
 def step(function: Function) -> Function:
     """Compile a part of a kernel. It cannot allocate arrays, nor be called from Python.
 
@@ -44,7 +49,7 @@ def large_step(function: Function) -> Function:
 
 
 def section(function: Function) -> Function:
-    """A part of its only caller, compiled with it and under its options.
+    """A part that a kernel calls in one place, compiled with its caller and under its options.
 
     Each step is compiled with all that it calls, so a long chain of steps compiles its last link
     many times. A section adds no link.

@@ -62,7 +62,7 @@ from relspace_cli.rules.search.kernels.nodes import (
     outer,
 )
 from relspace_cli.rules.search.kernels.stretches import events_in, list_stretches, others_in
-from relspace_cli.runtime.compiling import kernel, large_step, popcount, step
+from relspace_cli.runtime.compiling import large_step, lean_kernel, popcount, section, step
 
 _HEAVIEST = 2.0**30  # no row's weight is larger
 
@@ -98,7 +98,7 @@ class Room(NamedTuple):
     weights: np.ndarray  # [word]
 
 
-@kernel
+@lean_kernel
 def explore(
     grid: Grid, terms: Terms, work: Workspace, room: Room, walk: Walk, depth: int, budget: int
 ) -> tuple[int, int]:
@@ -223,7 +223,7 @@ def _set_weights(terms: Terms, slope: float, weights: np.ndarray) -> tuple[int, 
     return split, units
 
 
-@large_step
+@section
 def _add_level(
     grid: Grid, terms: Terms, work: Workspace, room: Room, nodes: np.ndarray, walk: Walk
 ) -> int:
@@ -241,7 +241,7 @@ def _add_level(
     return add_level(grid, work, weights, terms.required, terms.max_levels, nodes, fewest)
 
 
-@large_step
+@section
 def _split(
     grid: Grid, terms: Terms, work: Workspace, room: Room, nodes: np.ndarray, walk: Walk
 ) -> int:

@@ -35,7 +35,7 @@ from relspace_cli.rules.search.kernels.grid import Grid
 from relspace_cli.rules.search.kernels.nodes import Counts, Weights, Workspace
 from relspace_cli.rules.search.kernels.scoring import Goal, best_possible
 from relspace_cli.rules.search.kernels.stretches import list_stretches, others_in
-from relspace_cli.runtime.compiling import large_step, section, step
+from relspace_cli.runtime.compiling import section, step
 
 SLOPES = 2
 ROUNDING = 1e-8  # relative; a node is kept if it fails by less
@@ -81,7 +81,7 @@ def narrow(
     return True
 
 
-@large_step
+@step
 def trim_together(
     work: Workspace, edges: np.ndarray, slope: float, start: Counts, floor: float
 ) -> float:

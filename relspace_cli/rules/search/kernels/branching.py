@@ -34,10 +34,10 @@ from relspace_cli.rules.search.kernels.nodes import (
     bar_of,
 )
 from relspace_cli.rules.search.kernels.scoring import Goal, best_possible, score
-from relspace_cli.runtime.compiling import kernel, large_step, step
+from relspace_cli.runtime.compiling import large_step, lean_kernel, section
 
 
-@kernel
+@lean_kernel
 def explore(
     grid: Grid, goal: Goal, work: Workspace, walk: Walk, depth: int, budget: int
 ) -> tuple[int, int]:
@@ -58,7 +58,7 @@ def explore(
     return depth, steps
 
 
-@large_step
+@section
 def _split(
     grid: Grid, goal: Goal, work: Workspace, nodes: np.ndarray, walk: Walk, fewest: float
 ) -> int:
@@ -87,7 +87,7 @@ def _split(
     return split_edge(grid, work, nodes, edges)
 
 
-@step
+@large_step
 def _offer_inner_box(
     grid: Grid, goal: Goal, work: Workspace, node: np.ndarray, walk: Walk, inner: Counts
 ) -> None:

@@ -30,13 +30,13 @@ from relspace_cli.rules.search.kernels.nodes import (
     outer,
 )
 from relspace_cli.rules.search.kernels.stretches import events_in, is_wide, stored_from
-from relspace_cli.runtime.compiling import large_step, step
+from relspace_cli.runtime.compiling import section, step
 
 OTHERS_WEIGHT = 0.3  # of an undecided other row against an event, in choosing where to split
-OUTER_SHARE = 0.7  # of an edge's live stretches, which go to the outer part of a split
+OUTER_SHARE = 0.6  # of an edge's undecided events, which go to the outer part of a split
 
 
-@large_step
+@step
 def select_outer(grid: Grid, work: Workspace, node: np.ndarray) -> int:
     """Fill `work.outer` and `work.edges`. Returns the number of edges, or EMPTY if no box fits."""
     copy(grid.everyone, work.outer)
@@ -52,7 +52,7 @@ def select_outer(grid: Grid, work: Workspace, node: np.ndarray) -> int:
     return count
 
 
-@large_step
+@step
 def select_inner(grid: Grid, work: Workspace, node: np.ndarray, edges: np.ndarray) -> None:
     """Fill `work.inner`, `work.near` and `work.within`."""
     copy(work.outer, work.inner)
@@ -68,7 +68,7 @@ def select_inner(grid: Grid, work: Workspace, node: np.ndarray, edges: np.ndarra
             work.inner[word] = inside & within[word]
 
 
-@large_step
+@section
 def limit_losses(
     grid: Grid,
     work: Workspace,
@@ -152,7 +152,7 @@ def copy_inner_box(grid: Grid, node: np.ndarray, box: np.ndarray) -> None:
                 condition[column] = EMPTY
 
 
-@large_step
+@step
 def split_edge(grid: Grid, work: Workspace, nodes: np.ndarray, edges: np.ndarray) -> int:
     """Cut each edge down to its live stretches, and split the one that holds the most rows.
 
@@ -174,18 +174,32 @@ def split_edge(grid: Grid, work: Workspace, nodes: np.ndarray, edges: np.ndarray
         changed |= abs(slot[inner(side)] - slot[outer(side)]) < before
         undecided = last.charged_at_end - first.charged + 1e-3 * (edge.last - edge.first)
         undecided += OTHERS_WEIGHT * (last.shed - first.shed)
+        # A split decides half of a long run's rows, but all of those between two cuts.
+        undecided *= 1 + 1 / max(1, abs(slot[inner(side)] - slot[outer(side)]))
         if undecided > most:
             widest, most = index, undecided
     if widest == EMPTY or edges[widest].first == edges[widest].last:
         return 1 if changed else 0  # look again, at shorter stretches
 
     edge = edges[widest]
-    outer_part = max(1, int(OUTER_SHARE * (edge.last + 1 - edge.first)))
-    middle = work.stretches[widest, edge.first + outer_part].start
+    middle = _middle(work.stretches[widest, edge.first : edge.last + 1])
     copy_box(node, nodes[1])
     nodes[0, edge.slot, outer(edge.side)] = middle
     nodes[1, edge.slot, inner(edge.side)] = middle - inward(edge.side)
     return 2
+
+
+@step
+def _middle(live: np.ndarray) -> int:
+    """The start of the later stretch at which about `OUTER_SHARE` of the events are lost."""
+    undecided = live[-1].charged_at_end - live[0].charged
+    if not undecided:
+        return live[len(live) // 2].start
+    wanted, best = live[0].charged + OUTER_SHARE * undecided, 1
+    for i in range(2, len(live)):
+        if live[i - 1].charged + live[i].charged < 2 * wanted:  # nearer than the one before
+            best = i
+    return live[best].start
 
 
 @step

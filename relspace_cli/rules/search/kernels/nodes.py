@@ -6,7 +6,7 @@ other axis gives each of its two *edges* a run of cuts, from an outer one to an 
 lies between the two. `bounding` works through an example.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from relspace_cli.runtime.compiling import step
 # The columns of a slot, after its axis. Read as a condition, a slot is its outer range.
 LOW_OUTER, HIGH_OUTER, LOW_INNER, HIGH_INNER = LOW, HIGH, 3, 4
 SLOT_COLUMNS = 5
-LOW_SIDE, HIGH_SIDE = 0, 1
+LOW_SIDE, HIGH_SIDE = cast(list[int], list(np.arange(2)))  # not plain ints: see `grid.EMPTY`
 
 HEADER = -1  # the last row of a node, whose columns follow
 USED = 0  # how many slots are filled

@@ -15,7 +15,7 @@ from relspace_cli.rules.search.kernels.nodes import (
 )
 from relspace_cli.runtime.compiling import large_step, popcount, section, step
 
-STRETCHES = 7  # about the most along an edge that spans many stored cuts
+STRETCHES = 8  # about the most along an edge that spans many stored cuts
 FEWEST_STORED = 3  # an edge that spans fewer is walked row by row
 
 
@@ -66,7 +66,7 @@ def is_wide(grid: Grid, slot: np.ndarray, side: int) -> bool:
     return abs(last - first) >= FEWEST_STORED
 
 
-@large_step
+@section
 def list_stretches(
     grid: Grid, work: Workspace, weights: Weights, node: np.ndarray, edges: np.ndarray, others: int
 ) -> None:
