@@ -1,6 +1,6 @@
 """Time and memory of reading a large table, of `init` and of `predict`.
 
-Run as `python -m benchmarks.input_speed [--rows N]`.
+Run as `python -m benchmarks.input_speed [--rows N] [--repeats N]`.
 """
 
 import argparse
@@ -110,7 +110,7 @@ def timings(folder: Path, repeats: int) -> Iterator[list[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=1)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         write_tables(Path(name), arguments.rows)

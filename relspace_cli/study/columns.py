@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -64,7 +64,13 @@ class Column:
     @property
     def codes(self) -> np.ndarray:
         """Each row's position in `levels`, or -1 where it is missing."""
-        return np.nan_to_num(self.values, nan=-1).astype(np.int64)
+        return self._by_value(lambda x: np.nan_to_num(x, nan=-1).astype(np.int64))
+
+    def _by_value(self, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """`function(values)`, worked out once for each distinct value where they are known."""
+        if isinstance(self.stored, Coded):
+            return function(self.stored.distinct).take(self.stored.places)
+        return function(self.stored)
 
     @property
     def quantity(self) -> np.ndarray:
@@ -204,9 +210,8 @@ class Column:
 
     def among(self, levels: tuple[str, ...]) -> np.ndarray:
         """The rows that hold one of these levels or numbers."""
-        if self.kind != "numeric":
-            return np.isin(self.values, [self.position(level) for level in levels])
-        return np.isin(self.values, [self._number(level) for level in levels])
+        wanted = list(map(self._number if self.kind == "numeric" else self.position, levels))
+        return self._by_value(lambda values: np.isin(values, wanted))
 
     def _number(self, level: str) -> float:
         text = level if level in self.aliases.values() else self._alias(level) or level

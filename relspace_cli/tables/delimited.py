@@ -111,10 +111,11 @@ def _parse(
 ) -> pa.Table | None:
     names = [str(position) for position in range(width)]
     block = max(_BLOCK, _BLOCK_A_COLUMN * width)
+    threads = block == _BLOCK  # each would keep the memory of a large block
     try:
         return pyarrow.csv.read_csv(
             arrow_reader(body or b"\n"),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=block),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=block, use_threads=threads),
             pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=quoted),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()), check_utf8=False

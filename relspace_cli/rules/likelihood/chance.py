@@ -88,8 +88,15 @@ def shuffle_search(
         return len(scores) >= FEWEST_SHUFFLES and reached >= ALPHA * (permutations + 1)
 
     shared = _Shuffling(objective, shuffler, seed)
-    label = "Shuffling outcomes"
-    for batch in runner.stream(_shuffles, shared, tasks, label, until=lambda: until() or settled()):
+    batches = runner.stream(
+        _shuffles,
+        shared,
+        tasks,
+        "Shuffling outcomes",
+        until=lambda: until() or settled(),
+        forks=True,
+    )
+    for batch in batches:
         if not settled():  # how many more tasks had begun depends on the cores
             scores += batch
     complete = settled() or len(scores) == permutations

@@ -39,7 +39,7 @@ def correlate(columns: Sequence[Column], redundant_above: float) -> Correlation:
     measured = np.array([~column.missing for column in columns])
     places = [np.unique(x.values, return_inverse=True)[1].astype(np.int32) for x in columns]
     ranks = [_mid_ranks(place) for place in places]
-    pearson, shared = _pairwise(lambda i, rows: columns[i].values[rows], measured)
+    pearson, shared = _pairwise(lambda i, rows: columns[i].take(rows).values, measured)
     spearman, _ = _pairwise(lambda i, rows: ranks[i][places[i][rows]], measured)
 
     first, second = np.nonzero(np.triu(np.isfinite(spearman * pearson), 1))
