@@ -36,7 +36,6 @@ def run(experiment: Experiment, resume: bool, scheduler: str | None) -> None:
     claim_folder(experiment, steps)
     if resume:
         steps = _unfinished(experiment, steps)
-    experiment.runner.libraries += [name for analysis in steps for name in analysis.libraries]
     for number, analysis in enumerate(steps):
         # A new runner counts its stages from the start, so a single command can resume this step.
         experiment.runner = replace(experiment.runner)

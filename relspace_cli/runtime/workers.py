@@ -5,6 +5,7 @@ when the results end or are closed.
 """
 
 import itertools
+import multiprocessing
 import queue
 import signal
 import threading
@@ -86,12 +87,22 @@ def on_forks(
     jobs: int,
     meanwhile: Callable[[], None],
 ) -> Generator[Result, None, None]:
-    """For tasks that hold the GIL. This process calls `meanwhile` once they have started."""
-    backend = Forks(lambda position: task(items[position]))
+    """For tasks that hold the GIL. This process first keeps one core, and calls `meanwhile`."""
+    cores = multiprocessing.get_context("fork").Semaphore(jobs - 1)
+
+    def on_a_core(position: int) -> Result:
+        with cores:
+            return task(items[position])
+
+    def own_work() -> None:
+        try:
+            meanwhile()
+        finally:
+            cores.release()
+
+    positions, backend = range(len(items)), Forks(on_a_core)
     try:
-        yield from _through_joblib(
-            inherited, range(len(items)), stop, jobs, meanwhile, backend=backend
-        )
+        yield from _through_joblib(inherited, positions, stop, jobs, own_work, backend=backend)
     except BrokenExecutor:
         if not stop():  # or a batch system sent its SIGTERM to the workers too
             raise
