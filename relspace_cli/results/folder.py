@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import math
 import os
 import uuid
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic_core import to_json
 
 from relspace_cli import __version__
 from relspace_cli.errors import UserError, cannot_write
@@ -107,7 +107,7 @@ def _truth_of(table: Path) -> Path:
 
 def json_bytes(content: Mapping[str, Any]) -> bytes:
     """Strict JSON: a number that is not finite is written as null."""
-    return (json.dumps(_plain(content), indent=1, ensure_ascii=False) + "\n").encode()
+    return to_json(content, indent=1, inf_nan_mode="null", fallback=_plain) + b"\n"
 
 
 def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
@@ -118,14 +118,8 @@ def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
     return stream.getvalue().encode()
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+def _plain(value: Mapping[str, Any] | np.ndarray | np.generic) -> Any:
+    return dict(value) if isinstance(value, Mapping) else value.tolist()
 
 
 def safe_cell(value: Any) -> Any:
@@ -134,5 +128,7 @@ def safe_cell(value: Any) -> Any:
         return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
     if type(value) is int:
         return value
-    value = _plain(value)
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
     return str(value).lower() if isinstance(value, bool) else value
