@@ -10,14 +10,23 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from relspace_cli.api import inputs
-from relspace_cli.api.panel_base import Codes, Cutoff, PanelEstimator, Select, named_readings
+from relspace_cli.api.panel_base import (
+    Codes,
+    Cutoff,
+    PanelEstimator,
+    Select,
+    named_cutoffs,
+    named_readings,
+)
 from relspace_cli.config.panel import AntigensConfig
+from relspace_cli.panels.calls import is_binary
 from relspace_cli.panels.encoding.codes import encode
 from relspace_cli.panels.selection.antigens import frequency_codes, screen
 from relspace_cli.panels.selection.document import document
 from relspace_cli.panels.selection.selection import select_antigens
 from relspace_cli.panels.selection.tables import ANTIGENS, EFFECTS
 from relspace_cli.panels.wording import name_codes
+from relspace_cli.tables.new_rows import check_scale
 
 
 class AntigenSelector(SelectorMixin, PanelEstimator):
@@ -79,7 +88,8 @@ class AntigenSelector(SelectorMixin, PanelEstimator):
         setup, _ = self._setup(X, y, subjects, cohorts, clusters, covariates)
         panel = setup.panel
         screening = screen(panel, panel.rows, panel.groups, setup.recipe.rule, setup.select)
-        self._keep_calling(panel, screening.calling, screening.selected)
+        self.cutoffs_ = named_cutoffs(panel, screening.calling, screening.selected)
+        self.antigens_ = list(self.cutoffs_)
         scores = dict(zip(panel.antigens, screening.scores, strict=True))
         self.scores_ = np.array([scores.get(name, 0) for name in inputs.feature_names(self)])
         self.threshold_ = screening.threshold
@@ -134,17 +144,23 @@ class CodeEncoder(TransformerMixin, PanelEstimator):
         self.cutoff = cutoff
 
     def fit(self, X: Any, y: Any) -> Self:
-        panel, recipe, _ = self._prepare(X, y)
+        setup, _ = self._setup(X, y)
+        panel, recipe = setup.panel, setup.recipe
         screening = screen(panel, panel.rows, panel.groups, recipe.rule, recipe.choice)
         antigens = recipe.principal(screening)
-        self._keep_calling(panel, screening.calling, antigens)
+        self.cutoffs_ = named_cutoffs(panel, screening.calling, antigens)
+        self.antigens_, self._calling = list(self.cutoffs_), screening.calling.of(antigens)
+        self._raw = dict(zip(self.antigens_, ~is_binary(panel.readings[:, antigens]), strict=True))
         codes = recipe.codes or frequency_codes(screening, antigens)
         self.codes_ = name_codes(panel, codes, recipe.settings.codes)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
         """A column of whole numbers for each code."""
-        calls = self._calls(X)
+        check_is_fitted(self)
+        readings = named_readings(inputs.new_frame(self, X, self.antigens_), self.antigens_)
+        check_scale(readings, self._raw)
+        calls = self._calling.calls(np.column_stack(list(readings.values())))
         return encode(calls, [tuple(map(self.antigens_.index, x)) for x in self.codes_.values()])
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:

@@ -1,23 +1,39 @@
 """Classification of a panel as a scikit-learn estimator."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin, clone
 from sklearn.utils import Bunch, Tags
+from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
+from relspace_cli import __version__
 from relspace_cli.api import inputs
-from relspace_cli.api.panel_base import Codes, Cutoff, PanelEstimator, Select, named_readings
+from relspace_cli.api.panel_base import (
+    Codes,
+    Cutoff,
+    PanelEstimator,
+    Select,
+    named_cutoffs,
+    named_readings,
+)
+from relspace_cli.commands.classifier_file import StoredClassifier
+from relspace_cli.commands.stored import as_result, read_json
+from relspace_cli.errors import UserError
 from relspace_cli.panels.applying import score_rows
 from relspace_cli.panels.classification.running import learn_from_all
-from relspace_cli.panels.scale import Span, require_same_scale
+from relspace_cli.panels.saving import classifier_document
 from relspace_cli.panels.setup import require_groups
-from relspace_cli.panels.wording import name_codes
+from relspace_cli.results.folder import FORMAT, json_bytes, publish
 from relspace_cli.tables.new_rows import check_scale
+
+FILE = "classifier.json"
 
 
 class RelationalClassifier(ClassifierMixin, PanelEstimator):
@@ -96,20 +112,60 @@ class RelationalClassifier(ClassifierMixin, PanelEstimator):
         self, X: Any, y: Any, subjects: Any = None, cohorts: Any = None, clusters: Any = None
     ) -> Self:
         """Name each row's subject if some have several, or the probabilities will be too sure."""
-        setup, self.classes_ = self._setup(X, y, subjects, cohorts, clusters)
+        setup, classes = self._setup(X, y, subjects, cohorts, clusters)
         panel, recipe = setup.panel, setup.recipe
         require_groups(panel, subjects=1)
         with self._blas():
             learning, model, _ = learn_from_all(panel, recipe, inputs.runner_of(self.n_jobs))
-        self._keep_calling(panel, learning.screening.calling, model.antigens)
-        self.method_, self.codes_ = (
-            model.method,
-            name_codes(panel, model.codes, recipe.settings.codes),
-        )
-        self._features, self._classifier = model.inputs.features, model.classifier
-        columns = zip(self.antigens_, learning.panel.readings.T[model.antigens], strict=True)
-        self._spans = {name: Span.of(values) for name, values in columns if self._raw[name]}
+        unjudged = {"verdict": "It was fitted in Python, and has no held-out figures."}
+        outcome = getattr(y, "name", None)
+        data = {
+            "path": "X",
+            "outcome": outcome if isinstance(outcome, str) else "y",
+            "subject": None,
+        }
+        document = {
+            "format": FORMAT,
+            **classifier_document(model, learning.panel, recipe, self.missing, unjudged),
+            "classes": classes.tolist(),
+            "columns": inputs.feature_names(self),
+            "version": __version__,
+            "data_sha256": hashlib.sha256(panel.readings.tobytes()).hexdigest(),
+            "config": {"data": data},
+        }
+        self._adopt(document, StoredClassifier.model_validate(document))
+        self.classes_ = classes  # with the type of y
+        self.cutoffs_ = named_cutoffs(panel, learning.screening.calling, model.antigens)
         return self
+
+    def save(self, folder: str | Path) -> None:
+        """Write classifier.json there, for `load` and for `relspace predict`."""
+        check_is_fitted(self)
+        publish(Path(folder), {FILE: json_bytes(self._document)})
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """The fitted classifier in a file of the commands or of `save`, or in its folder.
+
+        Of the parameters, only `method` and `missing` are restored.
+        """
+        path = Path(path, FILE) if Path(path).is_dir() else Path(path)
+        document = read_json(path)
+        saved = as_result(document, StoredClassifier, "relational-classify", path)
+        estimator = cls(method=saved.settings.method, missing=saved.missing)
+        estimator._adopt(document, saved)
+        estimator.cutoffs_ = {x.name: x.cutoff for x in saved.antigens if x.cutoff is not None}
+        columns = list(saved.columns or estimator.antigens_)
+        estimator.n_features_in_ = len(columns)
+        if columns != inputs.feature_names(estimator):  # or it was fitted to an array
+            estimator.feature_names_in_ = np.array(columns, object)
+        return estimator
+
+    def _adopt(self, document: dict[str, Any], saved: StoredClassifier) -> None:
+        self._document, self._saved = document, saved
+        self.classes_ = np.array(saved.classes or saved.groups)
+        self.method_, self.codes_ = saved.settings.method, saved.codes
+        self.antigens_ = [antigen.name for antigen in saved.antigens]
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's group: the one whose probability most exceeds its share of the training rows.
@@ -123,8 +179,9 @@ class RelationalClassifier(ClassifierMixin, PanelEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         """Calibrated probabilities of `classes_`, where the groups are as common as in `fit`."""
         scores = self._scores(X)
-        assert self._classifier.calibration
-        return self._classifier.calibration.probabilities(scores)
+        if not (calibration := self._saved.classifier.calibration):
+            raise UserError("this classifier was saved without probabilities. Learn it again.")
+        return calibration.probabilities(scores)
 
     def evaluate(
         self,
@@ -152,14 +209,12 @@ class RelationalClassifier(ClassifierMixin, PanelEstimator):
     def _scores(self, X: Any) -> np.ndarray:
         frame = inputs.new_frame(self, X, getattr(self, "antigens_", ()))
         readings = named_readings(frame, self.antigens_)
-        check_scale(readings, self._raw)
-        matrix = np.column_stack(list(readings.values()))
-        require_same_scale(
-            list(self._spans), list(self._spans.values()), matrix[:, list(self._raw.values())]
-        )
+        saved, matrix = self._saved, np.column_stack(list(readings.values()))
+        check_scale(readings, {antigen.name: antigen.raw for antigen in saved.antigens})
+        saved.check_scale(matrix)
         with self._blas():
             return score_rows(
-                self._features, self._classifier, matrix, inputs.runner_of(self.n_jobs)
+                saved.features, saved.classifier, matrix, inputs.runner_of(self.n_jobs)
             )
 
     def _blas(self) -> Any:

@@ -11,7 +11,8 @@ from relspace_cli.panels.calls import Calling
 from relspace_cli.panels.classifiers.classifier import Classifier, classifier_named
 from relspace_cli.panels.classifiers.features import Calls, Features, ReadingScores
 from relspace_cli.panels.classifiers.released import fitted_from_patterns
-from relspace_cli.panels.scale import Span
+from relspace_cli.panels.scale import ENOUGH_ROWS, Span, require_same_scale
+from relspace_cli.runtime.console import warn
 
 # What arrays raise when their parts do not fit together.
 _MISFITS = (AttributeError, IndexError, KeyError, TypeError)
@@ -44,7 +45,10 @@ class StoredClassifier(Stored):
     missing: Literal["impute", "drop"]
     antigens: list[StoredAntigen] = Field(min_length=1)
     groups: list[str] = Field(min_length=2)
+    codes: dict[str, list[str]] = Field(default_factory=dict)
     fitted: dict[str, Any]
+    classes: tuple[Any, ...] = ()  # from the estimator: the groups as the values of its y
+    columns: tuple[str, ...] = ()  # and all those of its X
     _features: Features = PrivateAttr()
     _classifier: Classifier = PrivateAttr()
 
@@ -62,6 +66,8 @@ class StoredClassifier(Stored):
     def _load(self) -> Self:
         if self.settings.method not in CLASSIFIERS:
             raise ValueError("this release has no such method")
+        if self.columns and not {antigen.name for antigen in self.antigens} <= set(self.columns):
+            raise ValueError("an antigen is not among its columns")
         self._features = self._read_features()
         try:
             self._classifier = classifier_named(self.settings.method).load(self.fitted)
@@ -70,7 +76,7 @@ class StoredClassifier(Stored):
                 scores = self.classifier.calibration.probabilities(scores)
         except _MISFITS:
             raise ValueError("what it fitted does not match its antigens") from None
-        if scores.shape != (1, len(self.groups)):
+        if scores.shape != (1, len(self.groups)) or len(self.classes) not in (0, len(self.groups)):
             raise ValueError("it does not have a score for each group")
         return self
 
@@ -92,3 +98,14 @@ class StoredClassifier(Stored):
     @property
     def classifier(self) -> Classifier:
         return self._classifier
+
+    def check_scale(self, readings: np.ndarray) -> None:
+        spans = {i: antigen.span for i, antigen in enumerate(self.antigens) if antigen.span}
+        names = [self.antigens[i].name for i in spans]
+        require_same_scale(names, list(spans.values()), readings[:, list(spans)])
+        raw = [antigen.raw for antigen in self.antigens]
+        if any(raw) and not spans and len(readings) >= ENOUGH_ROWS:  # it kept only its cut-offs
+            calls = self.features.apply(readings)[:, raw][~np.isnan(readings[:, raw])]
+            if calls.size and calls.all() == calls.any():
+                side = "above" if calls.all() else "below"
+                warn(f"Every reading is {side} its cut-off. Are they on the scale of learning?")

@@ -20,7 +20,6 @@ from relspace_cli.panels.classification.performance import auc, balanced_accurac
 from relspace_cli.panels.classification.verdicts import auc_text, share_text
 from relspace_cli.panels.classifiers.features import Calls
 from relspace_cli.panels.panel import numbered
-from relspace_cli.panels.scale import ENOUGH_ROWS, require_same_scale
 from relspace_cli.render.numbers import counted
 from relspace_cli.render.terminal import say, show, show_table
 from relspace_cli.runtime.console import warn
@@ -41,7 +40,7 @@ def apply_classifier(content: dict[str, Any], path: Path, request: Request) -> N
     reader = open_table(saved.config.data, request)
     with faults_of(request.table):
         readings = antigen_matrix(reader, {antigen.name: antigen.raw for antigen in saved.antigens})
-        _check_scale(saved, readings)
+        saved.check_scale(readings)
     lacking = np.isnan(readings).sum(axis=1)
     answered = lacking < (1 if saved.missing == "drop" else len(saved.antigens))
     scores = score_rows(saved.features, saved.classifier, readings, request.runner)
@@ -62,18 +61,6 @@ def apply_classifier(content: dict[str, Any], path: Path, request: Request) -> N
     records = _performance(saved, reader, predicted, probabilities)
     request.save(GROUP_PERFORMANCE, GROUP_PERFORMANCE.csv({"by_group": records}))
     say(f"When it was learned: {saved.evidence.verdict}")
-
-
-def _check_scale(saved: StoredClassifier, readings: np.ndarray) -> None:
-    spans = {i: antigen.span for i, antigen in enumerate(saved.antigens) if antigen.span}
-    names = [saved.antigens[i].name for i in spans]
-    require_same_scale(names, list(spans.values()), readings[:, list(spans)])
-    raw = [antigen.raw for antigen in saved.antigens]
-    if any(raw) and not spans and len(readings) >= ENOUGH_ROWS:  # it kept only its cut-offs
-        calls = saved.features.apply(readings)[:, raw][~np.isnan(readings[:, raw])]
-        if calls.size and calls.all() == calls.any():
-            side = "above" if calls.all() else "below"
-            warn(f"Every reading is {side} its cut-off. Are they on the scale of learning?")
 
 
 def _cells(values: np.ndarray, answered: np.ndarray) -> Cells:

@@ -22,6 +22,11 @@ def mostly_positive(readings: np.ndarray) -> np.ndarray:
     return (readings < 0).sum(axis=0) <= _MOST_NEGATIVES_TO_LOG * measured
 
 
+def half_the_lowest(readings: np.ndarray) -> np.ndarray:
+    """Half of each antigen's lowest reading above zero. A zero counts as that in logs."""
+    return np.where(readings > 0, readings, np.inf).min(axis=0) / 2
+
+
 def control_cutoffs(controls: np.ndarray, sd: float, log: bool) -> np.ndarray:
     """The negative controls' mean plus `sd` standard deviations, for each antigen."""
     values = np.sort(np.log(controls) if log else controls, axis=0)  # sums then ignore row order
@@ -85,9 +90,11 @@ class Calling:
     cutoffs: np.ndarray
     fill: np.ndarray  # the call that a missing reading gets
 
-    def calls(self, readings: np.ndarray, antigens: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """`readings` has one column for each of `antigens`."""
-        return (readings > self.cutoffs[antigens]) | (np.isnan(readings) & self.fill[antigens])
+    def of(self, antigens: np.ndarray) -> "Calling":
+        return Calling(self.cutoffs[antigens], self.fill[antigens])
+
+    def calls(self, readings: np.ndarray) -> np.ndarray:
+        return (readings > self.cutoffs) | (np.isnan(readings) & self.fill)
 
 
 def learn_calls(

@@ -87,6 +87,17 @@ class Panel:
         return np.eye(self.group_count)[self.groups]
 
     @property
+    def first_rows(self) -> np.ndarray:
+        """Each subject's."""
+        return np.flatnonzero(np.diff(self.subjects, prepend=-1))
+
+    @property
+    def changes_group(self) -> np.ndarray:
+        """Whether each subject has rows in several groups."""
+        differs = self.groups != self.groups[self.first_rows][self.subjects]
+        return np.bincount(self.subjects, differs) > 0
+
+    @property
     def group_count(self) -> int:
         return len(self.group_names)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from relspace_cli.config.classifiers import CLASSIFIERS, Reads
 from relspace_cli.config.panel import RelationalConfig
-from relspace_cli.panels.calls import Calling, CutoffRule
+from relspace_cli.panels.calls import CutoffRule
 from relspace_cli.panels.classifiers.calibration import Calibration
 from relspace_cli.panels.classifiers.classifier import (
     Classifier,
@@ -15,11 +15,11 @@ from relspace_cli.panels.classifiers.classifier import (
     inner_folds,
 )
 from relspace_cli.panels.classifiers.features import Calls, Features, ReadingScores
-from relspace_cli.panels.code_search.search import Search, exhaustive, greedy
+from relspace_cli.panels.code_search.search import CodeSearch, exhaustive, greedy
 from relspace_cli.panels.encoding.codes import Code, Tally
 from relspace_cli.panels.panel import Panel
 from relspace_cli.panels.resampling import PanelDesign
-from relspace_cli.panels.selection.antigens import Choice, Screening, screen
+from relspace_cli.panels.selection.antigens import AntigenScreening, Choice, screen
 from relspace_cli.runtime.seeds import generator
 from relspace_cli.runtime.tasks import Runner
 
@@ -47,7 +47,7 @@ class Recipe:
         """Only k-NN is compiled whole. The others also hold the GIL."""
         return self.settings.method == "sorted-pairs" and self.settings.classifier != "knn"
 
-    def principal(self, screening: Screening) -> np.ndarray:
+    def principal(self, screening: AntigenScreening) -> np.ndarray:
         """The antigens that codes may use, best first."""
         return screening.selected[: None if self.codes else self.settings.max_antigens]
 
@@ -62,7 +62,12 @@ class Inputs:
     antigens: np.ndarray  # the panel's columns, in the classifier's order
     features: Features
     codes: tuple[Code, ...] = ()  # in places among `antigens`
-    search: Search | None = None
+    search: CodeSearch | None = None
+
+    @property
+    def panel_codes(self) -> list[Code]:
+        """The codes, in the panel's columns."""
+        return [tuple(self.antigens[list(code)].tolist()) for code in self.codes]
 
     def of(self, panel: Panel, rows: np.ndarray) -> np.ndarray:
         return self.features.apply(panel.readings[rows].take(self.antigens, axis=1))
@@ -80,8 +85,7 @@ class Model:
 
     @property
     def codes(self) -> list[Code]:
-        """In the panel's columns."""
-        return [tuple(self.antigens[list(code)].tolist()) for code in self.inputs.codes]
+        return self.inputs.panel_codes
 
     def scores(self, panel: Panel, rows: np.ndarray) -> np.ndarray:
         return self.classifier.scores(self.inputs.of(panel, rows))
@@ -112,7 +116,7 @@ class Learning:
     ) -> None:
         self.design, self.panel, self.rows, self.groups = design, design.panel, rows, groups
         self.recipe, self.runner, self.split, self.repeats = recipe, runner, split, repeats
-        self._screening: Screening | None = None
+        self._screening: AntigenScreening | None = None
         self._inputs: dict[Reads, Inputs] = {}
         self._features: dict[Reads, np.ndarray] = {}
 
@@ -166,7 +170,7 @@ class Learning:
         return replace(model, classifier=replace(model.classifier, calibration=calibration))
 
     @property
-    def screening(self) -> Screening:
+    def screening(self) -> AntigenScreening:
         if self._screening is None:
             recipe = self.recipe
             self._screening = screen(self.panel, self.rows, self.groups, recipe.rule, recipe.choice)
@@ -217,8 +221,7 @@ class Learning:
         return replace(self._calls(antigens[: len(codes[0])]), codes=codes, search=search)
 
     def _calls(self, antigens: np.ndarray) -> Inputs:
-        calling = self.screening.calling
-        return Inputs(antigens, Calls(Calling(calling.cutoffs[antigens], calling.fill[antigens])))
+        return Inputs(antigens, Calls(self.screening.calling.of(antigens)))
 
 
 def fit(

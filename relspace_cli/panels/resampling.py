@@ -23,10 +23,7 @@ class PanelDesign:
     def __init__(self, panel: Panel) -> None:
         self.panel = panel
         self.sizes = np.bincount(panel.subjects)
-        self.starts = np.cumsum(self.sizes) - self.sizes
-        self.one_group_each = bool(
-            (panel.groups == panel.groups[self.starts][panel.subjects]).all()
-        )
+        self.starts, self.one_group_each = panel.first_rows, not panel.changes_group.any()
         self.units, self.matched = panel.clusters, False
         strata = int(panel.strata.max()) + 1
         if strata >= MATCHED and panel.cluster_count < MATCHED * strata:

@@ -20,10 +20,7 @@ MAX_MOVES = 30  # to put one subject's visits in order
 class Shuffler:
     def __init__(self, panel: Panel) -> None:
         self.panel = panel
-        self.sizes = np.bincount(panel.subjects)
-        self.starts = np.cumsum(self.sizes) - self.sizes
-        first = panel.groups[self.starts]
-        changes = np.bincount(panel.subjects, panel.groups != first[panel.subjects]) > 0
+        self.starts, changes = panel.first_rows, panel.changes_group
         self.visits = _visit_order(panel) if changes.any() else None
         propensity = _propensity(panel)
         self.subjects = _Exchange(panel.subjects, panel.strata, changes, propensity)

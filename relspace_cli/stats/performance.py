@@ -47,9 +47,8 @@ class Estimate:
         """Wilson's 95% interval, for as many independent rows as would give this variance."""
         value, t = self.value, self._quantile(0.025)
         size = value * (1 - value) / self._variance(self.influence) or self._size
-        centre = (value + t * t / (2 * size)) / (1 + t * t / size)
-        half = t * math.sqrt(value * (1 - value) / size + (t / size) ** 2 / 4) / (1 + t * t / size)
-        return [max(min(centre - half, value), 0.0), min(max(centre + half, value), 1.0)]
+        low, high = wilson(value, t * t / size)
+        return [float(min(low, value)), float(max(high, value))]
 
     def lead_over(self, other: "Estimate", comparisons: int = 1) -> list[float]:
         """A 95% interval for the difference, wide enough for this many comparisons at once."""
@@ -68,6 +67,12 @@ class Estimate:
 
     def _quantile(self, tail: float) -> float:
         return float(stdtrit(max(self._size - 1, 1), 1 - tail))
+
+
+def wilson(share: np.ndarray | float, pull: np.ndarray | float) -> np.ndarray:
+    """The ends of Wilson's interval. `pull` is the squared quantile over the number of trials."""
+    centre, margin = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    return (np.array([centre - margin, centre + margin]) / (1 + pull)).clip(0, 1)
 
 
 def share_of(hits: np.ndarray, rows: np.ndarray, units: Units) -> Estimate:

@@ -12,7 +12,7 @@ from relspace_cli.panels.panel import Panel
 from relspace_cli.panels.ranks import midranks
 from relspace_cli.panels.resampling import PanelDesign
 from relspace_cli.panels.selection.adjustment import Adjustment
-from relspace_cli.panels.selection.effects import Contrast, antigen_effects
+from relspace_cli.panels.selection.effects import GroupContrast, antigen_effects
 from relspace_cli.panels.selection.optimism import clearest_share
 from relspace_cli.panels.selection.rank_test import rank_test
 from relspace_cli.panels.selection.scales import natural_logs
@@ -111,7 +111,7 @@ def test_an_adjusted_fold_change_has_the_robust_error_of_statsmodels(random):
     design = design_of(*columns, covariates=frame[["age"]].to_numpy())
     panel = design.panel
     rows = np.flatnonzero(~np.isnan(panel.readings[:, 0]))
-    contrast = Contrast(Adjustment(panel, rows), panel.groups[rows] == 1, np.arange(80))
+    contrast = GroupContrast(Adjustment(panel, rows), panel.groups[rows] == 1, np.arange(80))
     assert contrast.variance(np.log(panel.readings[rows])) == pytest.approx(fit.bse["group"] ** 2)
     estimate, *ends = np.log(effects_of(design).fold_change[:, 1, 0])
     assert estimate == pytest.approx(fit.params["group"])

@@ -11,7 +11,7 @@ from relspace_cli.panels.classifiers.features import ReadingScores
 from relspace_cli.panels.panel import Panel
 from relspace_cli.panels.resampling import PanelDesign
 from relspace_cli.panels.smallest.choosing import smallest_panel
-from relspace_cli.panels.smallest.forward import Path, shrinkage
+from relspace_cli.panels.smallest.forward import ForwardPath, shrinkage
 from relspace_cli.runtime.tasks import Runner
 from tests.relational.panels import read_rows, recipe_for, write_study
 
@@ -44,7 +44,7 @@ def test_the_path_agrees_with_refitting_every_candidate(seed):
     groups = random.choice(3, 90, p=[0.2, 0.3, 0.5])
     features = random.normal(size=(90, 9)) @ random.normal(size=(9, 9))
     features += random.normal(size=(3, 9))[groups]
-    path = Path.fit(features, groups, 3, 6)
+    path = ForwardPath.fit(features, groups, 3, 6)
     for order, scores in naive_path(features, groups, 6):
         assert path.order[: len(order)].tolist() == order
         assert path.scores(features)[len(order) - 1] == pytest.approx(scores)

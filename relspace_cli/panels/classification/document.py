@@ -100,15 +100,13 @@ def _by_fold(evaluation: Evaluation) -> list[dict[str, Any]]:
     records = []
     for fold, learned in enumerate(held_out.learned[: held_out.folds.max() + 1]):
         rows = held_out.folds[0] == fold
-        places = learned.codes
-        codes = [tuple(learned.antigens[list(code)]) for code in places]
         records.append(
             {
                 "fold": fold + 1,
                 "rows": rows.sum(),
                 "accuracy": np.mean(held_out.predicted[rows] == panel.groups[rows]),
                 "antigens": [panel.antigens[antigen] for antigen in learned.antigens],
-                "codes": name_codes(panel, codes, evaluation.recipe.settings.codes),
+                "codes": name_codes(panel, learned.panel_codes, evaluation.recipe.settings.codes),
             }
         )
     return records

@@ -21,7 +21,7 @@ from typing import Self
 import numpy as np
 
 from relspace_cli.panels.classifiers.classifier import Classifier, Numbers, Training
-from relspace_cli.panels.classifiers.ridge import Ridge, Solution, inverse_root
+from relspace_cli.panels.classifiers.ridge import Ridge, RidgeFit, inverse_root
 
 MAX_EXACT = 600  # rows; with more, similarities go through landmarks (Nyström)
 LANDMARKS = 160
@@ -121,20 +121,20 @@ class Pairs:
             basis = similarity(self.everyone, self.landmarks, relevance)
         return basis[:rows], basis[rows:]
 
-    def solve(self, members: np.ndarray) -> tuple[Solution, Solution]:
+    def solve(self, members: np.ndarray) -> tuple[RidgeFit, RidgeFit]:
         """The linear fit, on the antigens, and the Gaussian one, each times its share."""
         linear, equal = self.linear.solve(members), self.gaussian.solve(members, CENTRING)
         weights = linear.coefficients
         if self.wide:
             weights = np.tensordot(self.features.T, weights, 1) / self.features.shape[1]
         return (
-            Solution(LINEAR * weights, LINEAR * linear.intercept, linear.ridges),
-            Solution(EQUAL * equal.coefficients, EQUAL * equal.intercept, equal.ridges),
+            RidgeFit(LINEAR * weights, LINEAR * linear.intercept, linear.ridges),
+            RidgeFit(EQUAL * equal.coefficients, EQUAL * equal.intercept, equal.ridges),
         )
 
     def solve_relevant(
         self, members: np.ndarray, relevance: np.ndarray, ridges: np.ndarray
-    ) -> tuple[Solution, np.ndarray]:
+    ) -> tuple[RidgeFit, np.ndarray]:
         """The third fit, and the new rows' scores, with each labelling's relevance and ridge."""
         sizes = members.sum(axis=0)
         present = np.count_nonzero(sizes, axis=1)[:, None]
@@ -153,7 +153,7 @@ class Pairs:
                 )
                 fits.append((*fit, new @ fit[0].astype(new.dtype)))
             coefficients, intercept, scores = map(np.array, zip(*fits, strict=True))
-        solution = Solution(coefficients.swapaxes(0, 1), intercept, ridges)
+        solution = RidgeFit(coefficients.swapaxes(0, 1), intercept, ridges)
         return solution, scores.swapaxes(0, 1) + intercept
 
     def scores_for_each(self, members: np.ndarray) -> np.ndarray:

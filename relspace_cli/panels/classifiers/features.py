@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from relspace_cli.panels.calls import Calling, is_binary, mostly_positive
+from relspace_cli.panels.calls import Calling, half_the_lowest, is_binary, mostly_positive
 from relspace_cli.panels.classifiers.kernels.knots import look_up
 from relspace_cli.panels.ranks import sorted_midranks
 
@@ -91,15 +91,14 @@ def _standardised(values: np.ndarray) -> np.ndarray:
 def _log_scores(ranked: np.ndarray) -> np.ndarray:
     """Winsorised, logged and standardised, along sorted rows.
 
-    A zero counts as half the lowest other reading. An antigen with many negative readings is taken
-    to be logged already.
+    An antigen with many negative readings is taken to be logged already.
     """
     counts = _counts(ranked)
     tail = (WINSORISED * counts).astype(int)
     low, high = (np.take_along_axis(ranked, x, axis=1) for x in (tail, counts - 1 - tail))
     values = ranked.clip(low, high)
     logged = mostly_positive(ranked.T) & ~is_binary(ranked.T) & (high[:, 0] > 0)
-    floor = np.where(ranked > 0, ranked, np.inf).min(axis=1, keepdims=True) / 2
+    floor = half_the_lowest(ranked.T)[:, None]
     values[logged] = np.log(np.maximum(values[logged], floor[logged]))
     return _standardised(values)
 

@@ -9,7 +9,7 @@ MAX_BLOCK = 64  # rows; a larger unit is left out a part at a time
 
 
 @dataclass(frozen=True, eq=False)
-class Solution:
+class RidgeFit:
     """A row's scores are its basis times the coefficients, plus the intercept."""
 
     coefficients: np.ndarray  # [basis column, labelling, group]
@@ -46,7 +46,7 @@ class Ridge:
             self.blocks.append((rows, inflation.astype(basis.dtype)))
         self.vectors, self.shrinkage = vectors.astype(basis.dtype), shrinkage.astype(basis.dtype)
 
-    def solve(self, members: np.ndarray, centring: float = 1.0) -> Solution:
+    def solve(self, members: np.ndarray, centring: float = 1.0) -> RidgeFit:
         """`members` is [row, labelling, group]. Each labelling gets its own best ridge.
 
         With full `centring`, each left-out score averages 0 over groups of equal weight. That puts
@@ -65,7 +65,7 @@ class Ridge:
         damped = projections / (self.values[:, None] + np.repeat(RIDGES[best], sizes.shape[1]))
         coefficients = (self.to_coefficients @ damped).reshape(-1, *sizes.shape)
         intercept = -np.tensordot(self.centre, coefficients, 1) - offset
-        return Solution(coefficients, intercept, RIDGES[best])
+        return RidgeFit(coefficients, intercept, RIDGES[best])
 
     def left_out_residuals(self, targets: np.ndarray, projections: np.ndarray) -> np.ndarray:
         """[ridge, row, labelling, group], each from a fit without the row's unit."""

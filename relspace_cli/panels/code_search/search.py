@@ -35,7 +35,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Search:
+class CodeSearch:
     steps: Sequence[Step]
     best: Step
 
@@ -52,7 +52,7 @@ class SearchCutShort(Interrupted):
         self.step = step
 
 
-def greedy(tally: Tally, settings: RelationalConfig) -> Search:
+def greedy(tally: Tally, settings: RelationalConfig) -> CodeSearch:
     """Insert each antigen at every place in each code. Go on through ties, and stop at a fall."""
     antigens = tally.patterns.shape[1]
     spaces: Sequence[Space] = [((0,),) * settings.code_count]
@@ -69,8 +69,8 @@ def greedy(tally: Tally, settings: RelationalConfig) -> Search:
         spaces = [spaces[i] for i in leaders[: settings.max_ties]]
         steps.append(Step(spaces, len(leaders), int(scores.max()), len(scores)))
         if len(steps) > 1 and steps[-1].correct < steps[-2].correct:
-            return Search(steps, steps[-2])
-    return Search(steps, steps[-1])
+            return CodeSearch(steps, steps[-2])
+    return CodeSearch(steps, steps[-1])
 
 
 def _insertions(space: Space, antigen: int) -> list[Space]:
@@ -78,7 +78,7 @@ def _insertions(space: Space, antigen: int) -> list[Space]:
     return [tuple(sorted(codes)) for codes in itertools.product(*options)]
 
 
-def exhaustive(tally: Tally, settings: RelationalConfig, runner: Runner) -> Search:
+def exhaustive(tally: Tally, settings: RelationalConfig, runner: Runner) -> CodeSearch:
     """Score every space whose codes each hold all the antigens."""
     antigens = tally.patterns.shape[1]
     if antigens > MAX_EXHAUSTIVE:
@@ -103,7 +103,7 @@ def exhaustive(tally: Tally, settings: RelationalConfig, runner: Runner) -> Sear
     step = Step(list(itertools.islice(spaces, settings.max_ties)), tied, correct, total)
     if len(results) < len(heads):
         raise SearchCutShort(step)
-    return Search([step], step)
+    return CodeSearch([step], step)
 
 
 def best_endings(

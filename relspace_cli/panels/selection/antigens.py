@@ -14,7 +14,7 @@ Choice = Literal["otsu"] | int | tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Screening:
+class AntigenScreening:
     """What one set of rows says about each antigen."""
 
     calling: Calling
@@ -40,7 +40,7 @@ class Screening:
 
 def screen(
     panel: Panel, rows: np.ndarray, groups: np.ndarray, rule: CutoffRule, choice: Choice
-) -> Screening:
+) -> AntigenScreening:
     """Learn calls and select antigens from `rows` alone. `groups` labels all the panel's rows."""
     calling, positives, missing = learn_calls(panel.readings, rows, groups, panel.group_count, rule)
     measured = np.bincount(groups[rows], minlength=panel.group_count)[:, None] - missing
@@ -53,7 +53,7 @@ def screen(
         selected = ranking[:choice]
     else:
         selected = ranking if threshold is None else ranking[scores[ranking] > threshold]
-    return Screening(calling, positives, measured, scores, threshold, selected)
+    return AntigenScreening(calling, positives, measured, scores, threshold, selected)
 
 
 def _best_first(scores: np.ndarray) -> np.ndarray:
@@ -91,7 +91,7 @@ def frequency_order(frequencies: np.ndarray, antigens: np.ndarray) -> Code:
     return tuple(antigens[np.argsort(frequencies[antigens], kind="stable")].tolist())
 
 
-def frequency_codes(screening: Screening, antigens: np.ndarray) -> list[Code]:
+def frequency_codes(screening: AntigenScreening, antigens: np.ndarray) -> list[Code]:
     """Two codes: the order in the group that departs most from everyone's, and everyone's."""
     overall = frequency_order(screening.overall, antigens)
     return [

@@ -20,6 +20,7 @@ from relspace_cli.panels.selection.adjustment import (
     measured_blocks,
     rows_below,
 )
+from relspace_cli.stats.performance import wilson
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,7 @@ class Effects:
         )
 
 
-class Contrast:
+class GroupContrast:
     """One group against the others, over the rows of an adjustment.
 
     Each unit's squared score is divided by the share of it that the fit is expected to leave. With
@@ -102,7 +103,7 @@ def antigen_effects(
         limit = np.where(is_binary(readings), 1, np.inf)
         for group in range(panel.group_count):
             inside = panel.groups[rows] == group
-            contrast = Contrast(adjustment, inside, units)
+            contrast = GroupContrast(adjustment, inside, units)
             if not contrast.estimable:
                 continue
             auc = _auc(contrast, readings, below, inside, design.matched)
@@ -117,7 +118,11 @@ def antigen_effects(
 
 
 def _auc(
-    contrast: Contrast, readings: np.ndarray, below: np.ndarray, inside: np.ndarray, matched: bool
+    contrast: GroupContrast,
+    readings: np.ndarray,
+    below: np.ndarray,
+    inside: np.ndarray,
+    matched: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The AUC is a half plus the difference in mean rank, with ranks as shares of the stratum.
 
@@ -144,7 +149,4 @@ def _wilson(share: np.ndarray, variance: np.ndarray, t: float, units: float) -> 
     spread = share * (1 - share)
     known = (variance > 1e-15) & (spread > 1e-15)
     pull = t**2 / np.where(known, spread / np.where(known, variance, 1), units)
-    centre, margin = share + pull / 2, np.sqrt(pull * spread + pull**2 / 4)
-    return np.array([share, (centre - margin) / (1 + pull), (centre + margin) / (1 + pull)]).clip(
-        0, 1
-    )
+    return np.array([share, *wilson(share, pull)])

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from relspace_cli.config.panel import Scale
-from relspace_cli.panels.calls import is_binary, mostly_positive
+from relspace_cli.panels.calls import half_the_lowest, is_binary, mostly_positive
 
 _BASES = {"log2": 2, "log10": 10, "ln": math.e}
 MAX_LOG = 25  # no reader gives 2 to this power
@@ -13,18 +13,14 @@ MIN_SKEW = 0.75  # amounts of antibody have a long upper tail, and their logs do
 
 
 def natural_logs(readings: np.ndarray, scale: Scale) -> np.ndarray:
-    """The logs of the amounts, or NaN for an antigen whose readings are not known to be amounts.
-
-    A reading of zero or less counts as half its antigen's lowest reading above zero.
-    """
+    """The logs of the amounts, or NaN for an antigen whose readings are not known to be amounts."""
     logs, raw = np.full(readings.shape, np.nan), ~is_binary(readings)
     if scale in _BASES:
         logs[:, raw] = readings[:, raw] * math.log(_BASES[scale])
     elif scale == "linear" or not _look_like_logs(readings[:, raw]):
         amounts = raw & mostly_positive(readings) & (readings > 0).any(axis=0)
         values = readings[:, amounts]
-        floor = np.where(values > 0, values, np.inf).min(axis=0) / 2
-        logs[:, amounts] = np.log(np.maximum(values, floor))
+        logs[:, amounts] = np.log(np.maximum(values, half_the_lowest(values)))
     return logs
 
 

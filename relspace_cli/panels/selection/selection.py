@@ -8,7 +8,7 @@ import numpy as np
 from relspace_cli.config.panel import AntigensConfig
 from relspace_cli.panels.panel import Panel
 from relspace_cli.panels.resampling import PanelDesign
-from relspace_cli.panels.selection.antigens import Screening, screen
+from relspace_cli.panels.selection.antigens import AntigenScreening, screen
 from relspace_cli.panels.selection.binomial import Binomial
 from relspace_cli.panels.selection.effects import Effects, antigen_effects
 from relspace_cli.panels.selection.optimism import clearest_share
@@ -28,7 +28,7 @@ class Selection:
     effects: Effects
     simultaneous: Effects  # with intervals that hold for all antigens and groups at once
     kept: float  # the share of the clearest antigen's effects that its being chosen leaves
-    screening: Screening
+    screening: AntigenScreening
     rates: np.ndarray  # of selection; NaN without resamples
 
     @cached_property

@@ -12,7 +12,7 @@ from relspace_cli.panels.classifiers.calibration import Calibration, softmax
 from relspace_cli.panels.classifiers.classifier import inner_folds
 from relspace_cli.panels.classifiers.features import ReadingScores
 from relspace_cli.panels.pipeline import Inputs, Model
-from relspace_cli.panels.smallest.forward import Path
+from relspace_cli.panels.smallest.forward import ForwardPath
 from relspace_cli.runtime.seeds import generator
 from relspace_cli.stats.performance import Estimate, Units, share_of
 
@@ -49,11 +49,11 @@ class _Task:
         table = ReadingScores.of_logs(readings[rows])
         return table, table.apply(readings)
 
-    def path(self, features: np.ndarray, rows: np.ndarray) -> Path:
+    def path(self, features: np.ndarray, rows: np.ndarray) -> ForwardPath:
         panel, settings = self.splits.design.panel, self.settings
         steps = max(settings.max_antigens, 0 if settings.size == "auto" else settings.size)
         steps = min(steps, len(self.candidates))
-        return Path.fit(features[rows], panel.groups[rows], panel.group_count, steps)
+        return ForwardPath.fit(features[rows], panel.groups[rows], panel.group_count, steps)
 
     def size(self, accuracies: np.ndarray) -> int:
         """The first whose accuracy is near enough to the best."""

@@ -13,7 +13,7 @@ from scipy.special import log_ndtr
 
 
 @dataclass(frozen=True, eq=False)
-class Path:
+class ForwardPath:
     """The discriminants on the first one, two, three and so on of `order`, with equal priors."""
 
     order: np.ndarray  # the columns, as they were added
