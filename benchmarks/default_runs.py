@@ -15,7 +15,7 @@ import yaml
 from benchmarks.measure import measure, print_table
 from relspace_cli.simulate.cohort import simulate_cohort
 
-PROJECT = Path(__file__).parents[1]
+PROJECT = Path(__file__).resolve().parents[1]
 THREE = ("screen-variables", "mine-rules", "validate-rules")
 PARTS = ("cohort", "smac", "snps", "genome", "first", "million")
 SEED = 18
@@ -34,7 +34,8 @@ class Bench:
     def time(self, config, commands, *options, code=PROJECT, settings=()):
         """The seconds of all the commands, and the megabytes of the largest."""
         self.out = Path(tempfile.mkdtemp(dir=self.folder))
-        start = ["env", "-C", self.folder, f"PYTHONPATH={code}", *settings, sys.executable]
+        python = sys.executable if code == PROJECT else code / ".venv" / "bin" / "python"
+        start = ["env", "-C", self.folder, f"PYTHONPATH={code}", *settings, python]
         runs = [
             measure(
                 [*start, "-m", "relspace_cli", x, config, "--out", self.out, "--quiet", *options]
@@ -122,7 +123,7 @@ class Bench:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with smac.csv")
-    parser.add_argument("--earlier", type=Path, help="a checkout of the release to compare with")
+    parser.add_argument("--earlier", type=Path, help="a checkout of a release, after make install")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(parser.parse_args(), Path(scratch))

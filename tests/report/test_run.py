@@ -177,7 +177,8 @@ def test_letters_that_no_font_has_get_one_plain_note(project):
 
 def test_letters_are_borrowed_from_another_font():
     with new_figure() as figure:
-        figure.suptitle("δ \N{SCRIPT SMALL G}")  # DejaVu Sans lacks it; matplotlib's STIX has it
+        # DejaVu Sans lacks the second, and matplotlib's STIX has it.
+        figure.subplots().set_title("δ \N{SCRIPT SMALL G}")
         assert png_bytes(figure).undrawn == ""
 
 
