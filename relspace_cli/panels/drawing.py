@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from relspace_cli.render.figures import COLOURS, label
 
 _MARKERS = "os^DvP"
+_MOST_VECTOR_MARKS = 2000  # more would add megabytes to the SVG and to the report
 
 
 def group_style(group: int) -> dict[str, Any]:
@@ -33,9 +34,10 @@ def scatter_groups(axes: Axes, points: np.ndarray, groups: np.ndarray) -> None:
         axes.scatter(
             places[:, 0],
             places[:, 1],
-            s=14 * np.sqrt(counts),
+            s=14 * np.sqrt(counts) if np.ptp(counts) else 14 * np.sqrt(counts[0]),  # much faster
             marker=style["marker"],
             facecolors="none",
             edgecolors=style["color"],
             linewidths=0.8,
+            rasterized=len(places) > _MOST_VECTOR_MARKS,
         )

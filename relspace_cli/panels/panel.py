@@ -129,6 +129,8 @@ def numbered(values: np.ndarray, *others: np.ndarray) -> np.ndarray:
 def sums_by(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
     """[label, column] sums of [row, column] values. Every label from 0 up must have a row."""
     order, sizes = np.argsort(labels, kind="stable"), np.bincount(labels)
+    if len(sizes) == len(labels):
+        return values[order]
     return np.add.reduceat(values[order], np.cumsum(sizes) - sizes)
 
 

@@ -172,4 +172,5 @@ def _permutation(random: np.random.Generator, strata: np.ndarray) -> np.ndarray:
 
 def shuffle_within(random: np.random.Generator, *keys: np.ndarray) -> np.ndarray:
     """An order that sorts by the keys, the last first, and is random among equals."""
-    return np.lexsort((random.random(len(keys[0])), *keys))
+    mixed = np.argsort(random.random(len(keys[0])))  # much faster than as a key of `lexsort`
+    return mixed[np.lexsort([key[mixed] for key in keys])]

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from relspace_cli.config.conditions import Condition
-from relspace_cli.rules.search.describing import shortest
+from relspace_cli.rules.rounding import shortest
 from relspace_cli.study.columns import Column
 
 Runs = tuple[np.ndarray, np.ndarray]  # the first bin of each, and the bin after its last

@@ -21,6 +21,9 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 State = TypeVar("State")
 
+_ROWS_A_MODEL = 20_000  # setting up a model takes as long as working through these
+_ROWS_TO_FORK = 600_000  # about 0.2 s
+
 
 class Interrupted(Exception):
     """A signal ended the run. `best_so_far` goes into the partial result."""
@@ -52,6 +55,14 @@ class Runner:
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Runner, ()  # in another process it is part of a task
+
+    def here(self) -> "Runner":
+        """For work that is too short to send to a cluster or to checkpoint."""
+        return Runner(1 if self._busy else self.jobs, may_fork=self.may_fork)
+
+    def for_models(self, count: int, rows: int) -> "Runner":
+        """This runner, unless so many models of so many rows are done before workers start."""
+        return self if count * (rows + _ROWS_A_MODEL) > _ROWS_TO_FORK else Runner()
 
     def map(
         self,

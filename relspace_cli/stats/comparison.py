@@ -6,7 +6,7 @@ freedom, and p is the larger of that test's and the exact one's.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +15,10 @@ from scipy import special
 from relspace_cli.stats import contingency
 from relspace_cli.stats.contingency import Z_95, Interval, VersusPopulation, filled, ratios
 from relspace_cli.stats.effect import Effect
+from relspace_cli.stats.patterns import distinct
 from relspace_cli.stats.sides import FEWEST
 from relspace_cli.stats.small_samples import quantile as t_quantile
+from relspace_cli.stats.sums import group_sums
 from relspace_cli.stats.tails import log_exact_tail, log_t_tail
 
 LIFT, RELATIVE_RISK, ODDS_RATIO, WITHIN_COHORTS = range(4)  # places in an array of ratios
@@ -38,8 +40,8 @@ class Sample:
     def stays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A stay is one subject in one cohort: each row's, then each stay's subject and cohort."""
         span = self.cohorts.max(initial=0) + 1
-        keys, stay = np.unique(self.subjects * span + self.cohorts, return_inverse=True)
-        subject, cohort = (np.unique(x, return_inverse=True)[1] for x in divmod(keys, span))
+        keys, stay = distinct(self.subjects * span + self.cohorts)
+        subject, cohort = (distinct(x)[1] for x in divmod(keys, span))
         return stay, subject, cohort
 
     def take(self, rows: np.ndarray) -> "Sample":
@@ -164,11 +166,7 @@ def lift_ratio(sample: Sample, one: np.ndarray, other: np.ndarray) -> tuple[floa
 
     There is no interval if either group's events come from a handful of subjects.
     """
-    stay, subject, _ = sample.stays
-
-    def by_subject(values: np.ndarray) -> np.ndarray:
-        return np.bincount(subject[stay], values)
-
+    by_subject = partial(group_sums, distinct(sample.subjects)[1])
     counts = np.array(
         [by_subject(x) for x in (one & sample.events, one, other & sample.events, other)]
     )

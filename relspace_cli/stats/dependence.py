@@ -1,11 +1,14 @@
 """How alike the residuals of one subject, cluster or period are, and shuffles that keep that."""
 
+import copy
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from relspace_cli.stats.patterns import distinct
 from relspace_cli.stats.shuffling import OutcomeShuffler
+from relspace_cli.stats.sums import group_sums
 from relspace_cli.stats.working import Residuals
 
 
@@ -18,9 +21,13 @@ class _Pairs(NamedTuple):
 
     def total(self, values: np.ndarray, inflation: float = 1.0) -> float:
         """The sum of the products of the values in each pair."""
-        whole = np.bincount(self.group, values)
-        parts = values if self.subgroup is None else np.bincount(self.subgroup, values)
+        whole = group_sums(self.group, values)
+        parts = values if self.subgroup is None else group_sums(self.subgroup, values)
         return float(inflation * (whole @ whole) - parts @ parts)
+
+    def take(self, rows: np.ndarray | slice) -> "_Pairs":
+        subgroup = None if self.subgroup is None else self.subgroup[rows]
+        return _Pairs(self.group[rows], subgroup, self.inflation)
 
 
 class Dependence:
@@ -46,12 +53,18 @@ class Dependence:
         kinds = [_pairs(subjects, None, fitted), _pairs(clusters, subjects, fitted)]
         self._periods = None
         if periods is not None:
-            shared = np.unique(periods * len(periods) + clusters, return_inverse=True)[1]
+            shared = distinct(periods * (clusters.max() + 1) + clusters)[1]
             self._periods = _pairs(periods, shared, 1)
         self._kinds = [kind for kind in (*kinds, self._periods) if kind]
 
     def __bool__(self) -> bool:
         return bool(self._kinds)
+
+    def among(self, rows: np.ndarray | slice) -> Self:
+        """For `loadings` on these rows alone, as if the others had a variance of 0."""
+        part = copy.copy(self)
+        part.strata, part._kinds = self.strata[rows], [x.take(rows) for x in self._kinds]
+        return part
 
     def covariances(self, residuals: Residuals) -> np.ndarray:
         """For each kind of pair: the covariance of two rows over their variances."""
@@ -63,16 +76,16 @@ class Dependence:
         So a variable that is fixed for each subject has a large one, and one that is drawn anew
         for each row has none. Rows that lack the value get a variance of 0.
         """
-        totals = np.bincount(self.strata, variance).clip(min=1e-12)
-        centred = values - (np.bincount(self.strata, variance * values) / totals)[self.strata]
+        totals = group_sums(self.strata, variance).clip(min=1e-12)
+        centred = values - (group_sums(self.strata, variance * values) / totals)[self.strata]
         own = max(float(variance @ centred**2), 1e-12)
         return np.array([max(0.0, kind.total(variance * centred)) / own for kind in self._kinds])
 
     def period_effects(self, residuals: Residuals) -> tuple[np.ndarray, float]:
         """Each period's excess for a unit of variance, and how much of their spread is real."""
         assert self.periods is not None
-        variance = np.bincount(self.periods, residuals.variance)
-        effects = np.bincount(self.periods, residuals.excess) / variance
+        variance = group_sums(self.periods, residuals.variance)
+        effects = group_sums(self.periods, residuals.excess) / variance
         real = _covariance(self._periods, residuals) if self._periods else 0.0
         return effects, min(
             1.0, (real / max(np.average(effects**2, weights=variance), 1e-12)) ** 0.5
@@ -104,10 +117,9 @@ class ResidualShuffler:
         strata, clusters = dependence.strata, dependence.clusters
         self._strata = strata.astype(np.min_scalar_type(strata.max()))  # these sort by radix
         self._by_stratum = np.argsort(self._strata, kind="stable")
-        self._by_subject = np.argsort(dependence.subjects, kind="stable")
         self._sequences = None
         if strata.max() < clusters.max() < len(clusters) - 1:
-            self._sequences = OutcomeShuffler(clusters[self._by_subject], strata[self._by_subject])
+            self._sequences = OutcomeShuffler(clusters, strata, dependence.subjects)
         if dependence.periods is not None:
             effects, real = dependence.period_effects(residuals)
             within = residuals.excess - residuals.variance * effects[dependence.periods]
@@ -115,18 +127,21 @@ class ResidualShuffler:
         self._residuals = residuals
 
     def shuffle(self, rng: np.random.Generator) -> Residuals:
-        donors = np.empty(len(self._strata), dtype=np.int64)
-        if self._sequences:
-            donors[self._by_subject] = self._sequences.shuffle(self._by_subject, rng)
-        else:
-            mixed = rng.permutation(len(donors))
-            donors[self._by_stratum] = mixed[np.argsort(self._strata[mixed], kind="stable")]
+        donors = self._sequences.donors(rng) if self._sequences else self._within_strata(rng)
         moved = self._residuals.take(donors)
         periods, strata = self._dependence.periods, self._dependence.strata
         if periods is None and not self._sequences:
             return moved
         excess, variance = moved.excess, moved.variance
         if periods is not None:
-            excess = excess + variance * rng.permutation(self._period_effects)[periods]
-        means = np.bincount(strata, excess) / np.bincount(strata, variance)
-        return replace(moved, excess=excess - variance * means[strata])
+            excess = excess + variance * rng.permutation(self._period_effects).take(periods)
+        means = group_sums(strata, excess) / group_sums(strata, variance)
+        return replace(moved, excess=excess - variance * means.take(strata))
+
+    def _within_strata(self, rng: np.random.Generator) -> np.ndarray:
+        mixed = rng.permutation(len(self._strata))
+        if not self._strata.any():
+            return mixed
+        donors = np.empty_like(mixed)
+        donors[self._by_stratum] = mixed.take(np.argsort(self._strata.take(mixed), kind="stable"))
+        return donors

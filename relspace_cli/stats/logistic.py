@@ -12,11 +12,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 
 from relspace_cli.stats.comparison import Sample, effective_degrees, within_subject_correlation
 from relspace_cli.stats.contingency import Z_95, Interval, interval
 from relspace_cli.stats.patterns import alike_rows, distinct
+from relspace_cli.stats.sums import cross_sums
 from relspace_cli.stats.tails import log_t_tail
 
 MAX_TERMS = 100  # the cohorts' included
@@ -229,8 +230,8 @@ class _Units:
         variance: np.ndarray,
     ) -> None:
         place = (distinct(units)[1], patterns.of_row)
-        self.rows = sparse.csr_array((np.ones(len(events)), place))
-        self.events = sparse.csr_array((events * 1.0, place))
+        self.rows = cross_sums(*place, np.ones(len(events)))
+        self.events = cross_sums(*place, events * 1.0)
         self.risk, self.variance = risk, variance
 
     def covariance(self, design: np.ndarray, information: np.ndarray) -> np.ndarray:

@@ -16,6 +16,7 @@ import numpy as np
 
 from relspace_cli.stats.effect import Untestable
 from relspace_cli.stats.patterns import Terms
+from relspace_cli.stats.sums import group_sums
 from relspace_cli.stats.variance import Influence, Structure
 
 INFINITE = 15.0  # a log ratio beyond this is on its way to infinity
@@ -58,7 +59,7 @@ class Baseline:
 
     def _by_stratum(self, above: np.ndarray, below: np.ndarray) -> np.ndarray:
         """For each row, the ratio of two weighted sums over its stratum."""
-        top, bottom = (np.bincount(self.strata, self.weights * x) for x in (above, below))
+        top, bottom = (group_sums(self.strata, self.weights * x) for x in (above, below))
         return (top / bottom.clip(min=1e-300))[self.strata]
 
 
@@ -75,14 +76,14 @@ class DesignMatrix:
         self.strata[self.pattern] = strata
 
     def total(self, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self.pattern, values)
+        return group_sums(self.pattern, values)
 
     def centred(self, mass: np.ndarray, matrix: np.ndarray | None = None) -> np.ndarray:
         """The terms, less their means in each stratum. `mass` weighs the patterns."""
         matrix = self.matrix if matrix is None else matrix
         means = np.zeros((self.strata.max() + 1, matrix.shape[1]))
         np.add.at(means, self.strata, mass[:, None] * matrix)
-        means /= np.bincount(self.strata, mass).clip(min=1e-300)[:, None]
+        means /= group_sums(self.strata, mass).clip(min=1e-300)[:, None]
         return matrix - means[self.strata]
 
 

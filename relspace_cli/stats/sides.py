@@ -9,6 +9,7 @@ import numpy as np
 from relspace_cli.stats.effect import Untestable
 from relspace_cli.stats.loglinear import DesignMatrix
 from relspace_cli.stats.patterns import Terms
+from relspace_cli.stats.sums import group_sums
 from relspace_cli.stats.variance import Structure, count
 
 FEWEST = 5  # subjects, clusters or periods on each side. Fewer cannot show how much they differ
@@ -46,11 +47,11 @@ class Sides:
 def _centred(inside: np.ndarray, structure: Structure) -> np.ndarray:
     """Above 0 inside and below it outside, but 0 in a stratum that has only one side."""
     strata = structure.strata
-    return inside - (np.bincount(strata, inside) / np.bincount(strata).clip(min=1))[strata]
+    return inside - (group_sums(strata, inside) / np.bincount(strata).clip(min=1))[strata]
 
 
 def _rests_on_few(centred: np.ndarray, periods: np.ndarray) -> bool:
-    excess = np.bincount(periods, centred)
+    excess = group_sums(periods, centred)
     between = (excess**2 / np.bincount(periods).clip(min=1)).sum()
     fewest = min((excess > 1e-6).sum(), (excess < -1e-6).sum())
     return bool(between > NOTABLE_SHARE * (centred @ centred) and fewest < FEWEST)

@@ -20,6 +20,7 @@ import numpy as np
 
 from relspace_cli.stats.effect import Untestable
 from relspace_cli.stats.patterns import Terms, distinct
+from relspace_cli.stats.sums import cross_sums, group_sums
 
 FEWEST_DEGREES = 2
 MANY_CLUSTERS = 10  # fewer give a sandwich so few degrees that they are treated as periods are
@@ -180,7 +181,7 @@ class _Sums:
         # Two rows of one subject, and then of one cluster but different subjects.
         levels = (structure.subjects, structure.units)
         observed, expected = (
-            np.diff([x @ x, *(np.square(np.bincount(codes, x)).sum() for codes in levels)])
+            np.diff([x @ x, *(np.square(group_sums(codes, x)).sum() for codes in levels)])
             for x in (residual, self.deviation)
         )
         paired = expected > 1e-9 * modelled.sum()
@@ -193,33 +194,31 @@ class _Sums:
         subjects, units = self.structure.subjects, self.structure.units
         partners = (
             (1 - self.in_subject) * loading
-            + (self.in_subject - self.in_cluster) * np.bincount(subjects, loading)[subjects]
-            + self.in_cluster * np.bincount(units, loading)[units]
+            + (self.in_subject - self.in_cluster) * group_sums(subjects, loading)[subjects]
+            + self.in_cluster * group_sums(units, loading)[units]
         )
-        return np.bincount(units, loading * partners)
+        return group_sums(units, loading * partners)
 
     def corrected(self, observed: np.ndarray, slope: np.ndarray, codes: np.ndarray) -> np.ndarray:
         """Each group's sum, enlarged by as much as fitting the model has shrunk it."""
         loading = slope * np.sqrt(self.influence.variance)
-        return np.bincount(codes, observed) / np.sqrt(1 - self._leverage(loading, codes))
+        return group_sums(codes, observed) / np.sqrt(1 - self._leverage(loading, codes))
 
     def _leverage(self, loading: np.ndarray, codes: np.ndarray) -> np.ndarray:
         """The share of each group's loadings that lies in the space of the model's terms."""
-        from scipy import sparse
-
         strata, terms = self.influence.strata, self.influence.terms
         mass = self.structure.weights * self.influence.variance
         along = loading * np.sqrt(mass)
-        by_pattern = sparse.csr_array((along, (codes, terms.pattern)))
-        by_stratum = sparse.csr_array((along, (codes, strata)))
-        fitted = np.square(by_pattern @ terms.matrix).sum(axis=1)
-        fitted += by_stratum.power(2) @ (1 / np.bincount(strata, mass).clip(min=1e-300))
-        return np.minimum(fitted / np.bincount(codes, loading**2).clip(min=1e-300), 0.95)
+        fitted = np.square(cross_sums(codes, terms.pattern, along) @ terms.matrix).sum(axis=1)
+        fitted += cross_sums(codes, strata, along) ** 2 @ (
+            1 / group_sums(strata, mass).clip(min=1e-300)
+        )
+        return np.minimum(fitted / group_sums(codes, loading**2).clip(min=1e-300), 0.95)
 
     def between(self, periods: np.ndarray, scale: float) -> _Between:
         influence = self.influence
-        mass = np.bincount(periods, influence.variance).clip(min=1e-300)
-        contrast = np.bincount(periods, influence.slope * influence.variance)
+        mass = group_sums(periods, influence.variance).clip(min=1e-300)
+        contrast = group_sums(periods, influence.slope * influence.variance)
         slope = (contrast / mass)[periods]
         loading = slope * self.deviation
         share = slope**2 @ influence.variance / (influence.slope**2 @ influence.variance)
@@ -229,7 +228,7 @@ class _Sums:
         terms = self.corrected(slope * influence.residual, slope, periods)
         # The same again, if all periods vary alike: from how far each lies from the model.
         gaps = self.corrected(influence.residual, np.ones(len(slope)), periods) / mass
-        noise = self.dispersion * np.bincount(periods, self.deviation**2) / mass / mass
+        noise = self.dispersion * group_sums(periods, self.deviation**2) / mass / mass
         pooled = max(np.average(gaps**2 - noise, weights=mass), 0)
         value = max(float(terms @ terms), counted + pooled * float(contrast @ contrast))
         return _Between(value, counted, _degrees(contrast**2 * (pooled + noise)))

@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from relspace_cli.stats.patterns import alike_rows
+from relspace_cli.stats.sums import group_sums
 
 RIDGE = 0.05  # keeps a term finite when it separates the outcome, or repeats another
 LEAST_VARIANCE = 1e-9
@@ -32,7 +33,7 @@ class Predictors:
 
     def totals(self, values: np.ndarray) -> np.ndarray:
         """The weighted sum of each stratum."""
-        return np.bincount(self.strata, self.weights * values)
+        return group_sums(self.strata, self.weights * values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,12 +89,12 @@ def solve(predictors: Predictors, derivatives: Derivatives, intercepts: np.ndarr
     strata, terms = predictors.strata[examples], predictors.terms[:, examples]
     for _ in range(_MOST_STEPS):
         score, information = (
-            np.bincount(pattern, predictors.weights * part) for part in derivatives(linear)
+            group_sums(pattern, predictors.weights * part) for part in derivatives(linear)
         )
-        stratum_information = np.bincount(strata, information) + LEAST_VARIANCE
-        stratum_score = np.bincount(strata, score)
+        stratum_information = group_sums(strata, information) + LEAST_VARIANCE
+        stratum_score = group_sums(strata, score)
         weighted = terms * information
-        crossed = np.array([np.bincount(strata, term) for term in weighted])
+        crossed = np.array([group_sums(strata, term) for term in weighted])
         means = crossed / stratum_information
         ridge = RIDGE * min(1.0, 4 * float(information.sum()) / len(pattern))
         hessian = weighted @ terms.T - means @ crossed.T + ridge * np.eye(len(terms))

@@ -2,27 +2,35 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from relspace_cli.errors import UserError, listing, quote
 from relspace_cli.runtime.console import warn
+from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.coding import Tally
 from relspace_cli.study.columns import Column
 from relspace_cli.study.identifiers import identifier_fault
+from relspace_cli.study.spreading import for_variables
 from relspace_cli.study.study import Study
 
 MAX_LEVELS = 1000
 _MEND = "Add it to data.exclude."
 
 
-def check_variables(study: Study) -> None:
+def check_variables(study: Study, runner: Runner | None = None) -> None:
     """Refuse identifiers and copies of the outcome. Pass the used rows only."""
     if not study.variables:
         raise UserError("no column is left to be a variable. Shorten data.exclude.")
-    for name, column in study.variables.items():
-        if fault := variable_fault(column, study):
-            raise UserError(f"column {quote(name)} {fault}. {_MEND}")
+    if reasons := refused_variables(study, runner):
+        raise UserError(next(iter(reasons.values())))
+
+
+def refused_variables(study: Study, runner: Runner | None = None) -> dict[str, str]:
+    """The message for each variable that may not be used."""
+    faults = for_variables(partial(variable_fault, study=study), study, runner)
+    return {name: f"column {quote(name)} {x}. {_MEND}" for name, x in faults.items() if x}
 
 
 def variable_fault(column: Column, study: Study) -> str | None:
@@ -46,11 +54,11 @@ def refuse_identifiers(columns: Iterable[Column], study: Study, key: str) -> Non
             raise UserError(f"{key}: column {quote(column.name)} {fault}. Leave it out.")
 
 
-def without_identifiers(study: Study) -> Study:
+def without_identifiers(study: Study, runner: Runner) -> Study:
     """For an analysis of given rules, whose rivals may take any variable. Pass the whole study."""
-    design = study.design.take(study.used)
-    columns = study.variables
-    found = [x for x in columns if identifier_fault(columns[x].take(study.used), design)]
+    used, columns = study.take(study.used), study.variables
+    faults = for_variables(partial(identifier_fault, design=used.design), used, runner)
+    found = [name for name, fault in faults.items() if fault]
     if found:
         warn(f"These columns are identifiers, and so no variables: {listing(found)}.")
     return replace(study, variables={name: columns[name] for name in columns if name not in found})

@@ -8,15 +8,18 @@ do either; consequences and copies of the outcome do. The test shuffles nothing 
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, Self
 
 import numpy as np
 
 from relspace_cli.config.conditions import Condition
 from relspace_cli.errors import UserError, listing, quote
+from relspace_cli.runtime.tasks import Runner
 from relspace_cli.stats.contingency import Z_95
 from relspace_cli.study.coding import Coded, Tally
 from relspace_cli.study.columns import Column
+from relspace_cli.study.spreading import for_variables
 from relspace_cli.study.study import Study
 
 ODDS_RATIO = 100  # the whole 95% interval of a separating cut lies beyond this, or no row strays
@@ -45,26 +48,31 @@ class Leak:
     rank_correlation: float | None = None
 
 
-def find_leaks(study: Study, allow: Collection[str] = ()) -> list[Leak]:
-    """Pass the rows in use. A variable may leak both by its values and by being missing."""
-    target, leaks = _Target.of(study), []
-    for name, column in study.variables.items():
-        if name in allow:
-            continue
-        tally = column.tally()
-        readings: dict[Through, Tally] = {"values": tally}
-        if 0 < tally.counts.sum() < len(study):
-            missing = column.missing.view(np.uint8)
-            readings["missingness"] = Tally(np.array([0.0, 1.0]), np.bincount(missing), missing)
-        for through, reading in readings.items():
-            leak = _separation(column, through, reading, target)
-            if leak := leak or _same_order(column, through, reading, target):
-                leaks.append(leak)
-    return leaks
+def find_leaks(
+    study: Study, allow: Collection[str] = (), runner: Runner | None = None
+) -> list[Leak]:
+    """Pass the rows in use."""
+    suspects = study.narrowed(name for name in study.variables if name not in allow)
+    found = for_variables(partial(_leaks_of, target=_Target.of(study)), suspects, runner)
+    return [leak for leaks in found.values() for leak in leaks]
 
 
-def refuse_leaks(study: Study, allow: Collection[str] = ()) -> None:
-    if leaks := find_leaks(study, allow):
+def _leaks_of(column: Column, target: "_Target") -> list[Leak]:
+    """A variable may leak both by its values and by being missing."""
+    tally = column.tally()
+    readings: dict[Through, Tally] = {"values": tally}
+    if 0 < tally.counts.sum() < len(tally.places):
+        missing = column.missing.view(np.uint8)
+        readings["missingness"] = Tally(np.array([0.0, 1.0]), np.bincount(missing), missing)
+    leaks = (
+        _separation(column, through, x, target) or _same_order(column, through, x, target)
+        for through, x in readings.items()
+    )
+    return [leak for leak in leaks if leak]
+
+
+def refuse_leaks(study: Study, allow: Collection[str], runner: Runner) -> None:
+    if leaks := find_leaks(study, allow, runner):
         raise UserError(refusal(leaks, study, "Add it to data.exclude, or to data.allow"))
 
 

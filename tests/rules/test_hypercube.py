@@ -6,8 +6,8 @@ import pytest
 from relspace_cli.config.rules import RulesConfig
 from relspace_cli.rules.mining.mining import mine
 from relspace_cli.rules.mining.paper import prepare
+from relspace_cli.rules.rounding import shortest
 from relspace_cli.rules.search.axes import make_axes
-from relspace_cli.rules.search.describing import shortest
 from relspace_cli.rules.search.hypercube import hypercube, quick_search
 from relspace_cli.rules.search.layout import SWEPT_AXES, Layout, bitsets_of, count_rows
 from relspace_cli.rules.search.minimizing import greedy_cover

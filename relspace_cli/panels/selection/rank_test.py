@@ -105,16 +105,18 @@ class RankStatistic:
     def z(self, labellings: Sequence[np.ndarray]) -> np.ndarray:
         """[labelling, group, antigen]: each group against the others."""
         panel = self.panel
-        members = np.hstack([np.eye(panel.group_count)[groups] for groups in labellings])
+        members = np.eye(panel.group_count)[np.transpose(labellings)].reshape(len(panel.groups), -1)
         contrasts = self.adjustment.residuals(members)
         by_cluster = means_by(panel.clusters, contrasts)
-        by_subject = means_by(panel.subjects, contrasts)[panel.subjects]
+        by_subject, repeated = contrasts, panel.subject_count < len(panel.groups)
+        if repeated:
+            by_subject = means_by(panel.subjects, contrasts)[panel.subjects]
         # The second term centres the contrasts on each antigen's measured rows.
         variance = (by_cluster**2).T @ self.information
         variance -= (by_cluster.T @ self.information) ** 2 / self.total_information
         if panel.cluster_count < panel.subject_count:
             variance += ((by_subject - by_cluster[panel.clusters]) ** 2).T @ self.measured
-        if panel.subject_count < len(panel.groups):
+        if repeated:
             variance += self._variance_within_subjects(members, contrasts - by_subject)
         z = members.T @ self.scores / np.sqrt(np.where(variance > ROUNDING, variance, np.inf))
         return z.reshape(len(labellings), panel.group_count, -1)

@@ -35,6 +35,7 @@ def describe(
     rows = tested_on.narrowed(names)
     fewest = max(FEWEST_DRAWN, least_cell)
     conditions = [(rule, i) for rule in shown.values() for i in range(len(rule.conditions))]
+    runner = runner.for_models(len(conditions), len(rows))
     profiles = iter(runner.map(profile, (rows, fewest), conditions, forks=True))
     return description | {
         "profiles": {x: [next(profiles) for _ in rule.conditions] for x, rule in shown.items()},

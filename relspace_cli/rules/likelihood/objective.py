@@ -67,7 +67,8 @@ class Likelihood:
         excess, variance, skew = self.residuals.excess, self.residuals.variance, self.residuals.skew
         level = (np.bincount(rows, excess) / np.bincount(rows, variance))[rows * 1]
         left = Residuals(excess - variance * level, variance * (1 + skew * level).clip(0.1), skew)
-        return 1 + self.space.loadings_under(left.variance * rows) @ dependence.covariances(left)
+        loadings = self.space.loadings_under(left.variance, np.flatnonzero(rows))
+        return 1 + loadings @ dependence.covariances(left)
 
     def ratios(self, groups: np.ndarray, compared: np.ndarray) -> np.ndarray:
         """Likelihood ratios from sums, or -inf for a group that is too small or not the higher."""

@@ -80,14 +80,15 @@ class Space:
     @cached_property
     def loadings(self) -> np.ndarray:
         """[axis, kind of dependence]: see `Dependence.loadings`."""
-        return self.loadings_under(self.study.baseline.residuals.variance)
+        return self.loadings_under(self.study.baseline.residuals.variance, slice(None))
 
-    def loadings_under(self, variance: np.ndarray) -> np.ndarray:
-        dependence = self.study.design.dependence
+    def loadings_under(self, variance: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
+        dependence, variance = self.study.design.dependence.among(rows), variance[rows]
+        axes = zip(self.binned.bin, self.binned.axes["bins"], strict=True)
         return np.array(
             [
-                dependence.loadings(bins * 1.0, variance * (bins < count))
-                for bins, count in zip(self.binned.bin, self.binned.axes["bins"], strict=True)
+                dependence.loadings(bins[rows] * 1.0, variance * (bins[rows] < count))
+                for bins, count in axes
             ]
         )
 
@@ -122,8 +123,12 @@ class Space:
         return None
 
     def unbinned(self, box: np.ndarray) -> np.ndarray:
-        """The conditions of a box of bins, on the positions of the axes."""
+        """The conditions of a box of bins, on the positions of the axes.
+
+        They come in the order of the axes, since that of a climb can turn on rounding.
+        """
         box = box[box[:, AXIS] != EMPTY]
+        box = box[np.argsort(box[:, AXIS])]
         for condition in box:
             if not self.axes[condition[AXIS]].nominal:
                 condition[[LOW, HIGH]] = self.cuts[condition[AXIS]][condition[[LOW, HIGH]]]

@@ -33,8 +33,8 @@ _FIGURES = (
 def analyse(study: Study, config: Config, runner: Runner) -> Result:
     split = Split.of(study, config)
     used = split.study.take(study.used)
-    check_variables(used)
-    refuse_leaks(used, config.data.allow)
+    check_variables(used, runner)
+    refuse_leaks(used, config.data.allow, runner)
     learning = split.part(Part.learning)
     mining = mine(learning, config.rules, config.seed, runner)
     document = mining_document(mining, learning, config.rules) | split.record()

@@ -17,7 +17,7 @@ from relspace_cli.rules.split import Split
 from relspace_cli.rules.terms import method_name
 from relspace_cli.runtime.tasks import Runner
 from relspace_cli.stats import ALPHA
-from relspace_cli.study.checks import check_variables
+from relspace_cli.study.checks import refused_variables
 from relspace_cli.study.columns import Column
 from relspace_cli.study.leaks import find_leaks
 from relspace_cli.study.split import Part
@@ -32,13 +32,13 @@ def analyse(study: Study, config: Config, runner: Runner) -> Result:
             "the outcome is the same in every learning row. Lower split.validation_fraction, or "
             "check split.learn_cohort."
         )
-    refused = _refused(used)
+    refused = refused_variables(used, runner)  # finding these is part of the job here, so go on
     # A table by an identifier's values would list individuals.
     identifiers = [name for name in refused if _distinct(used.variables[name]) > MOST_LEVELS]
     learning = _without(learning, identifiers)
     if not learning.variables:
         raise UserError("no column but identifiers is left to be a variable. Check data.exclude.")
-    leaks = find_leaks(_without(used, identifiers), config.data.allow)
+    leaks = find_leaks(_without(used, identifiers), config.data.allow, runner)
     leaking = {leak.variable for leak in leaks}
     searchable = _without(learning, {*refused, *leaking})
     signal: list[dict[str, Any]] = []
@@ -69,17 +69,6 @@ def _verdict(variables: Sequence[Variable], leaking: int) -> str:
     total = counted(len(variables), "variable")
     verdict = f"Of {total}, {beating or 'none'} beat chance one at a time."
     return f"{verdict} {leaking} may leak the outcome." if leaking else verdict
-
-
-def _refused(used: Study) -> dict[str, str]:
-    """What `mine-rules` would stop at. Finding these is part of the job here, so go on."""
-    reasons = {}
-    for name, column in used.variables.items():
-        try:
-            check_variables(replace(used, variables={name: column}))
-        except UserError as error:
-            reasons[name] = str(error)
-    return reasons
 
 
 def _distinct(column: Column) -> int:

@@ -25,6 +25,7 @@ SMALLEST_SHARE, FEWEST_ROWS = 0.001, 10  # on each side of a range
 TYPICAL = 0.05  # how far the residual variance of measured rows may lie from that of all rows
 _LOWEST = -4.0  # the score of a variable that has no range
 _VARIABLES, _RESIDUALS = 256, 1_000_000  # at most, in one task
+_TASKS_TO_FORK = 8
 
 
 @dataclass(frozen=True)
@@ -186,7 +187,10 @@ def _test(
     numbers, step = range(permutations + 1), min(200, max(20, _RESIDUALS // len(study)))
     batches = [numbers[start : start + step] for start in numbers[::step]]
     tasks = list(itertools.product(range(len(blocks)), batches))
-    scored = runner.stream(_scores, (study, blocks, seed), tasks, "Screening variables", forks=True)
+    forks = len(tasks) >= _TASKS_TO_FORK or bool(runner.libraries)
+    scored = runner.stream(
+        _scores, (study, blocks, seed), tasks, "Screening variables", forks=forks
+    )
     largest = np.full(len(numbers), -np.inf)
     tests: dict[str, tuple[float, float, float, float]] = {}
     for place, parts in itertools.groupby(scored, key=lambda result: result[0]):

@@ -1,12 +1,12 @@
 """From a box to a rule that selects the same learning rows in the fewest words and digits."""
 
 from collections.abc import Sequence
-from decimal import ROUND_FLOOR, Decimal
 
 import numpy as np
 
 from relspace_cli.config.conditions import Condition
 from relspace_cli.config.rules import RulesConfig
+from relspace_cli.rules.rounding import shortest
 from relspace_cli.rules.search.axes import Axis
 from relspace_cli.rules.search.kernels.grid import AXIS, EMPTY, HIGH, LEVELS, LOW
 from relspace_cli.study.columns import Column
@@ -90,14 +90,3 @@ def _tidy(condition: Condition, column: Column, rest: np.ndarray, step: float | 
         bound = edge if column.dated and not step else shortest(floor, edge, step)  # a real day
         condition = condition.model_copy(update={end: float(sign * bound) + 0.0})
     return condition
-
-
-def shortest(excluded: float, included: float, step: float | None = None) -> float:
-    """The roundest number above `excluded` and at most `included`; with a step, a multiple."""
-    low, high = Decimal(repr(float(excluded))), Decimal(repr(float(included)))
-    unit = Decimal(repr(step)) if step else Decimal(10) ** (max(-low, high).adjusted() + 1)
-    while True:
-        bound = (high / unit).to_integral_value(ROUND_FLOOR) * unit
-        if step or float(bound) > excluded:
-            return float(bound)
-        unit /= 10

@@ -42,7 +42,7 @@ def analyse(
     """`mined` is the document of `mine-rules`. Without it, the config's own rules are tested.
     `other` is the table of `validate.data`."""
     settings = config.validation
-    study = without_identifiers(study)
+    study = without_identifiers(study, runner)
     split = Split.of(study, config, settings.prespecified, mined)
     population = _population(split, config)
     rules = mined_rules(mined, split) if mined else written_rules(settings.rules, split.study)

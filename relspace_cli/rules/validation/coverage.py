@@ -21,18 +21,16 @@ def rule_sets(
 ) -> list[RuleSet]:
     """The first is the one to report: the validated rules if there are any, in validation."""
     sets = {"validated": [rule for rule in tested if rule.validated], "tested": tested}
-    return [
-        RuleSet(
-            set=name,
-            part=part,
-            rules=[rule.id for rule in members],
-            chosen_here=part == "validation" and len(members) < len(tested),
-            verdict=_verdict(members, part, rows),
-        )
-        for part, rows in tested_on.items()
-        for name, members in sets.items()
-        if members
-    ]
+    found = []
+    for part, rows in tested_on.items():
+        of_all = _verdict(tested, part, rows) if tested else None
+        for name, members in sets.items():
+            if members and of_all:
+                fewer = len(members) < len(tested)
+                verdict = _verdict(members, part, rows) if fewer else of_all
+                ids = [rule.id for rule in members]
+                found.append(RuleSet(name, part, ids, fewer and part == "validation", verdict))
+    return found
 
 
 def _verdict(members: Sequence[TestedRule], part: str, rows: EvaluationSet) -> Verdict:

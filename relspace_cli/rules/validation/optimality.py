@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from relspace_cli.config.conditions import Condition
+from relspace_cli.rules.rounding import shortest
 from relspace_cli.rules.search.axes import equal_frequency
-from relspace_cli.rules.search.describing import shortest
 from relspace_cli.rules.search.kernels.census import take_census
 from relspace_cli.runtime.seeds import generator
 from relspace_cli.runtime.tasks import Runner

@@ -143,7 +143,8 @@ def validate(
     tests += supports
     tests += [_Test(rows, rule, brief=True) for rule in rules.values() for rows in cohorts.values()]
     # The verdicts are taken off in the order of the tests.
-    judged = iter((runner or Runner()).map(_judged, tests, range(len(tests)), forks=True))
+    runner = (runner or Runner()).for_models(len(tests), len(study))
+    judged = iter(runner.map(_judged, tests, range(len(tests)), forks=True))
     overall = {part: _corrected([next(judged) for _ in rules]) for part in tested_on}
     conditions = iter(_corrected([next(judged) for _ in supports]))
     tested = []
