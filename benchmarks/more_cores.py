@@ -1,86 +1,105 @@
-"""Project the gain from 16 and 64 cores, from the CPU time of each task on one.
+"""Project the gain from 16 cores, from the processor time of each task on one.
+
+    python -m benchmarks.more_cores [--only JOB ...]
 
 Each stage's tasks are dealt in order to whichever core is free first. All other time, start-up
-included, counts as serial. Memory bandwidth and a cluster's messages are ignored.
+included, counts as serial. Memory bandwidth and the cost of forking are ignored.
 """
 
+import argparse
 import heapq
 import json
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.measure import print_table
+from benchmarks.measure import RELSPACE, measure, print_table
 
-CONFIGS = Path(__file__).parents[1] / "configs"
-COHORT, PANEL = CONFIGS / "demo-cohort.yaml", CONFIGS / "demo-panel.yaml"
-CASES = {
-    "`run`, rules": ("run", COHORT),
-    "`run`, panel": ("run", PANEL),
-    "`mine-rules`": ("mine-rules", COHORT),
-    "`mine-rules`, one proof at 16 bins": (
-        *("mine-rules", COHORT, "--set"),
-        "rules={search: exact, objective: lift, bins: 16, max_rules: 1, permutations: 0}",
-    ),
-    "`relational-classify`": ("relational-classify", PANEL),
-    "`search-codes`, exhaustive over 6 antigens": (
-        *("search-codes", PANEL, "--set", "antigens.select=6", "--set"),
-        "relational={search: exhaustive, folds: 0}",
-    ),
+CORES = 16
+PROOF = "rules={search: exact, objective: lift, min_size: 400, max_rules: 1, permutations: 0}"
+COHORT = "data: {path: table.csv, outcome: attack, subject: person, cohort: village}"
+PANEL = "data: {path: table.csv, outcome: group, subject: subject}"
+# Each has the words of `simulate`, a config, and a command.
+JOBS = {
+    "`run`, 24,000 rows": ("cohort --people 840", COHORT, ["run"]),
+    "`run`, 500,000 rows": ("cohort --people 17500", COHORT, ["run"]),
+    "A proof by lift": ("cohort --people 420", COHORT, ["mine-rules", "--set", PROOF]),
+    "`run`, panel of 20,000 × 40": ("panel --subjects 20000 --antigens 40 --raw", PANEL, ["run"]),
+    "`search-codes`, 500 × 18": ("panel --subjects 500", PANEL, ["search-codes"]),
 }
 
 
 def record(arguments: list[str]) -> None:
-    """Run a command on one core, and print its CPU time and that of its tasks, stage by stage."""
-    from relspace_cli.cli import main
-    from relspace_cli.runtime.tasks import Runner
+    """Run a command as on many cores, but one task at a time. Print the times, stage by stage."""
+    from relspace_cli.runtime import workers
 
-    stages = []
+    stages, busy = [], []
 
-    def dispatch(_self, function, shared, items, stop, _processes, _forks):
+    def in_turn(task, items, stop, jobs, *_):
+        spread = jobs > 1 and not busy
         stages.append(stage := [])
         for item in items:
             if stop():
                 return
             start = time.process_time()
-            result = function(shared, item)
-            stage.append(time.process_time() - start)
+            busy.extend([item] * spread)
+            result = task(item)
+            if spread:
+                busy.pop()
+                stage.append(time.process_time() - start)
             yield result
 
-    Runner._dispatch = dispatch
-    sys.argv[1:] = [*arguments, "--jobs", "1"]
+    def forked(task, items, stop, jobs, meanwhile):
+        """What the first process does meanwhile is one more task."""
+        work = in_turn(lambda x: task(*x) if x else meanwhile(), [(), *zip(items)], stop, jobs)
+        next(work, None)
+        yield from work
+
+    workers.on_threads, workers.on_forks = in_turn, forked
+    from relspace_cli.cli import main
+
+    sys.argv[1:] = [*arguments, "--jobs", str(CORES)]
     try:
         main()
     finally:
         print(json.dumps([time.process_time(), stages]))
 
 
-def makespan(stage: list[float], cores: int) -> float:
-    free_at = [0.0] * cores
+def makespan(stage: list[float]) -> float:
+    free_at = [0.0] * CORES
     for seconds in stage:
         heapq.heapreplace(free_at, free_at[0] + seconds)
     return max(free_at)
 
 
-def project(case: str) -> tuple[str, ...]:
-    with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", __spec__.name, *CASES[case], "--out", folder]
-        subprocess.run(command, capture_output=True, check=True)  # it compiles what it needs
-        output = subprocess.run(command, capture_output=True, check=True).stdout
+def project(job: str) -> tuple[str, ...]:
+    simulation, settings, (name, *options) = JOBS[job]
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        table, config = folder / "table.csv", folder / "study.yaml"
+        measure([*RELSPACE, "simulate", *simulation.split(), "--seed", "24", "--out", table])
+        config.write_text(settings)
+        command = [name, config, *options, "--out", folder / "out"]
+        two = measure([*RELSPACE, *command, "--jobs", "2"]).seconds
+        one = measure([*RELSPACE, *command, "--jobs", "1"]).seconds
+        recording = [sys.executable, "-m", __spec__.name, "--record", *command]
+        output = subprocess.run(recording, capture_output=True, check=True).stdout
     total, stages = json.loads(output.splitlines()[-1])
-    tasks = [seconds for stage in stages for seconds in stage]
-    serial = total - sum(tasks)
-    gains = (total / (serial + sum(makespan(x, cores) for x in stages)) for cores in (16, 64))
-    sizes = f"{len(tasks):,} of {1000 * statistics.median(tasks):.0f} ms"
-    return case, f"{total:.1f} s", f"{serial / total:.0%}", sizes, *(f"{x:.1f}" for x in gains)
+    serial = total - sum(map(sum, stages))
+    gain = total / (serial + sum(map(makespan, stages)))
+    return job, f"{two:.1f}", f"{one / two:.2f}", f"{serial / total:.0%}", f"{gain:.1f}"
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        record(sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", type=int, help="the jobs' numbers, from 0")
+    parser.add_argument("--record", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    given = parser.parse_args()
+    if given.record:
+        record(given.record)
     else:
-        header = ("Job", "One core", "Serial", "Tasks, median size", "Gain on 16", "Gain on 64")
-        print_table("Projected gain from more cores", header, map(project, CASES))
+        jobs = [job for i, job in enumerate(JOBS) if not given.only or i in given.only]
+        header = ("Job", "2 cores, s", "Their gain", "Serial", f"Projected gain on {CORES}")
+        print_table("The gain from more cores", header, map(project, jobs))

@@ -37,18 +37,19 @@ def on_threads(
     waiting = enumerate(items)
     taking, ended = threading.Lock(), threading.Event()
     finished: queue.SimpleQueue[tuple[int, Result] | None] = queue.SimpleQueue()
-    errors: list[BaseException] = []
+    errors: dict[int, BaseException] = {}
 
     def take() -> tuple[int, Item] | None:
         with taking:
             return None if ended.is_set() or stop() else next(waiting, None)
 
     def work() -> None:
+        position = -1
         try:
             for position, item in iter(take, None):
                 finished.put((position, task(item)))
         except BaseException as error:
-            errors.append(error)
+            errors[position] = error
         ended.set()
         finished.put(None)
 
@@ -70,7 +71,7 @@ def on_threads(
         for _ in arriving:
             pass
     if errors:
-        raise errors[0]
+        raise errors[min(errors)]  # the one that a single thread would have met
 
 
 def on_processes(

@@ -20,6 +20,7 @@ from relspace_cli.stats.sides import FEWEST
 from relspace_cli.stats.small_samples import quantile as t_quantile
 from relspace_cli.stats.sums import group_sums
 from relspace_cli.stats.tails import log_exact_tail, log_t_tail
+from relspace_cli.stats.variance import count
 
 LIFT, RELATIVE_RISK, ODDS_RATIO, WITHIN_COHORTS = range(4)  # places in an array of ratios
 
@@ -96,25 +97,26 @@ class _Sums(NamedTuple):
 @np.errstate(divide="ignore", invalid="ignore")
 def compare(sample: Sample, inside: np.ndarray, effect: Effect | None = None) -> Comparison:
     """Given the group's `effect`, no interval is more certain than the design let that be."""
-    stays = _Stays(sample, inside)
-    sums = _terms(stays.by_cohort).sum(axis=0)
+    by_cohort = _tables(distinct(sample.cohorts)[1], inside, sample.events)
+    sums = _terms(by_cohort).sum(axis=0)
     total = _Sums(*sums)
     cells = total.cells
     estimates = np.r_[ratios(cells), total.numerator / total.denominator]
     centres = _smoothed_ratios(total)
-    variances = np.r_[contingency.log_variances(filled(cells)), _pooled_variance(stays.by_cohort)]
+    variances = np.r_[contingency.log_variances(filled(cells)), _pooled_variance(by_cohort)]
     if not total.numerator * total.denominator:
         variances[WITHIN_COHORTS] = variances[RELATIVE_RISK]
 
-    subjects = stays.subject_count(inside=True)
+    subjects = count(sample.subjects[inside])
     repeated = sample.repeated
-    untestable = _untestable(total, min(subjects, stays.subject_count(inside=False)))
+    untestable = _untestable(total, min(subjects, count(sample.subjects[~inside])))
     if effect:
         untestable = untestable or effect.untestable
         variances *= max(effect.design_effect, 1)
-    log_p = 0.0 if untestable else log_exact_tail(stays.by_cohort)
+    log_p = 0.0 if untestable else log_exact_tail(by_cohort)
     quantile, degrees, design_effect = Z_95, None, 1.0
     if repeated and not untestable:
+        stays = _Stays(sample, inside)
         without = _Sums(*(sums - stays.subject_terms()).T)  # each subject in turn
         variances = np.maximum(variances, _jackknife(np.log(_smoothed_ratios(without))))
         degrees = stays.degrees_of_freedom()
@@ -243,19 +245,19 @@ def _jackknife(estimates: np.ndarray) -> np.ndarray:
     return (len(estimates) - 1) * estimates.var(axis=0)
 
 
+def _tables(groups: np.ndarray, inside: np.ndarray, events: np.ndarray) -> np.ndarray:
+    """[group, cell], in the order of `_Sums`."""
+    cell = 4 * groups + 2 * ~inside + ~events
+    return np.bincount(cell, minlength=4 * (groups.max(initial=-1) + 1)).reshape(-1, 4) * 1.0
+
+
 class _Stays:
     """The 2 x 2 table of each subject in each cohort."""
 
     def __init__(self, sample: Sample, inside: np.ndarray) -> None:
         stay, self.subject, self.cohort = sample.stays
-        cell = 4 * stay + 2 * ~inside + ~sample.events
-        self.cells = np.bincount(cell, minlength=4 * len(self.subject)).reshape(-1, 4) * 1.0
+        self.cells = _tables(stay, inside, sample.events)
         self.by_cohort = _sum_by(self.cohort, self.cells)
-        self.by_subject = _sum_by(self.subject, self.cells)
-
-    def subject_count(self, inside: bool) -> int:
-        side = self.by_subject[:, :2] if inside else self.by_subject[:, 2:]
-        return int(side.any(axis=1).sum())
 
     def subject_terms(self) -> np.ndarray:
         """How much each of the `_terms` would lose without each subject."""

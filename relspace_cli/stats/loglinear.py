@@ -81,8 +81,9 @@ class DesignMatrix:
     def centred(self, mass: np.ndarray, matrix: np.ndarray | None = None) -> np.ndarray:
         """The terms, less their means in each stratum. `mass` weighs the patterns."""
         matrix = self.matrix if matrix is None else matrix
-        means = np.zeros((self.strata.max() + 1, matrix.shape[1]))
-        np.add.at(means, self.strata, mass[:, None] * matrix)
+        means = np.empty((self.strata.max() + 1, matrix.shape[1]))
+        for i, term in enumerate(matrix.T):
+            means[:, i] = group_sums(self.strata, mass * term)
         means /= group_sums(self.strata, mass).clip(min=1e-300)[:, None]
         return matrix - means[self.strata]
 
@@ -116,14 +117,14 @@ def fit_ratios(baseline: Baseline, design: DesignMatrix) -> np.ndarray:
         coefficients[-1] = _crude_log_ratio(baseline, design.inside)
     prior = np.eye(len(coefficients))[: design.covariate_terms] / 30
     events = np.r_[design.total(weights * baseline.events), np.ones(len(prior))]
-    for done in range(_ROUNDS if len(coefficients) else 0):
+    for _ in range(_ROUNDS if len(coefficients) else 0):
         expected = design.total(weights * baseline.expected(ratios(design, coefficients)))
         terms = np.vstack([design.centred(expected), prior])
         expected = np.r_[expected, np.exp(prior @ coefficients)]
         if np.all(((events - expected) @ terms) ** 2 <= _TOLERANCE**2 * (expected @ terms**2)):
             break
         live = expected > 0
-        step = _poisson_step(events[live], terms[live], expected[live], first=not done)
+        step = _poisson_step(events[live], terms[live], expected[live])
         coefficients = coefficients + step
         if expected @ (terms @ step) ** 2 < _TOLERANCE or abs(coefficients[-1]) > 2 * INFINITE:
             break
@@ -139,17 +140,18 @@ def _crude_log_ratio(baseline: Baseline, inside: np.ndarray) -> float:
     return float(np.diff(np.log(observed / expected))[0])
 
 
-def _poisson_step(
-    events: np.ndarray, terms: np.ndarray, expected: np.ndarray, first: bool
-) -> np.ndarray:
+def _poisson_step(events: np.ndarray, terms: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """One of Newton's, which costs a third of one by reweighted least squares. The terms are made
+    orthonormal first, so that those which repeat each other do no harm."""
     from statsmodels.genmod.families import Poisson
     from statsmodels.genmod.generalized_linear_model import GLM
 
-    start = None if first else np.zeros(terms.shape[1])
+    root = whitening(terms.T @ (terms * expected[:, None]))
+    start = np.zeros(root.shape[1])
     with _FILTERS, warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about a perfect fit
-        model = GLM(events, terms, Poisson(), offset=np.log(expected), hasconst=False)
-        step = model.fit(start_params=start, maxiter=4 if first else 1).params
+        warnings.simplefilter("ignore")  # that one step has not converged
+        model = GLM(events, terms @ root, Poisson(), offset=np.log(expected), hasconst=False)
+        step = root @ model.fit(start, maxiter=1, method="newton", max_start_irls=0).params
     return step * _LONGEST_STEP / max(abs(step).max(), _LONGEST_STEP)
 
 

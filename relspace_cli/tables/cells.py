@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
@@ -14,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from relspace_cli.errors import UserError, quote, suggestion
+from relspace_cli.runtime.workers import on_threads
 
 Key = TypeVar("Key")
 Result = TypeVar("Result")
@@ -58,8 +58,8 @@ def for_columns(work: Callable[[Key], Result], columns: Iterable[Key], rows: int
     """Arrow and NumPy let go of the GIL, so long columns are worth a thread for each core."""
     if rows < _ROWS_WORTH_THREADS:
         return list(map(work, columns))
-    with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as pool:
-        results = list(pool.map(work, columns))
+    jobs = min(pa.cpu_count(), _MOST_THREADS)
+    results = list(on_threads(work, list(columns), lambda: False, jobs))
     pa.default_memory_pool().release_unused()
     return results
 

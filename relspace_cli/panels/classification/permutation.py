@@ -129,7 +129,9 @@ def against_chance(
         results = Runner().stream(_shuffled_scores, bars, batches, until=settled)
     else:
         label, processes = "Shuffled groups", recipe.has_slow_inner_classifier
-        results = runner.stream(_shuffled_scores, bars, batches, label, processes, settled)
+        results = runner.stream(
+            _shuffled_scores, bars, batches, label, processes, settled, forks=True
+        )
     for balanced, as_good in (score for batch in results for score in batch):
         if not settled():
             null.append(balanced)

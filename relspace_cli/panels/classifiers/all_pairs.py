@@ -19,6 +19,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy import linalg
 
 from relspace_cli.panels.classifiers.classifier import Classifier, Numbers, Training
 from relspace_cli.panels.classifiers.ridge import Ridge, RidgeFit, inverse_root
@@ -187,11 +188,14 @@ def _solve_exactly(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each labelling's coefficients and free intercept, with a ridge for each row.
 
-    `kernels` is used up. numpy would hold the GIL while it solved one small system alone.
+    `kernels` is used up. numpy would solve in double precision, and without Cholesky's factors.
     """
     rows = np.arange(kernels.shape[1])
     kernels[:, rows, rows] += ridges
-    solved = np.linalg.solve(kernels, np.dstack([targets, np.ones_like(ridges)]))
+    solved = np.dstack([targets, np.ones_like(ridges)])
+    for kernel, sides in zip(kernels, solved, strict=True):
+        factors = linalg.cho_factor(kernel.T, overwrite_a=True, check_finite=False)
+        sides[:] = linalg.cho_solve(factors, sides.astype(kernel.dtype), check_finite=False)
     totals = solved.sum(axis=1)
     intercept = totals[:, :-1] / totals[:, -1:]
     return solved[:, :, :-1] - solved[:, :, -1:] * intercept[:, None], intercept
