@@ -36,7 +36,6 @@ class Table:
     positive: Any = None
 
 
-# The commands were profiled on the first three of each kind, and all-pairs also on survey.
 COHORTS = {
     "nhefs": Table("causaldata seqn id yrdth modth dadth", "death"),
     "grants_other": Table("modeldata", "class", positive="successful"),
@@ -44,10 +43,8 @@ COHORTS = {
         "nycflights13 year dep_time dep_delay arr_time air_time time_hour",
         *("arr_delay", "tailnum", "origin", {"min": 60}),
     ),
-    "indo_rct": Table("medicaldata id bleed", "outcome", cohort="site", positive="1_yes"),
     "Caravan": Table("ISLR", "Purchase"),
     "Fertility": Table("AER", "morekids"),
-    "villages": Table("simulate cohort --people 6000 --seed 23", "attack", "person", "village"),
 }
 PANELS = {
     "ad_data": Table("modeldata age male Genotype", "Class"),
@@ -57,10 +54,6 @@ PANELS = {
         *("group", "subject", "cohort"),
     ),
     "brca": Table("dslabs", "y"),
-    "pd_speech": Table("modeldata gender", "class"),
-    "survey": Table(
-        "simulate panel --subjects 20000 --antigens 40 --raw --seed 22", "group", "subject"
-    ),
 }
 COMMANDS = {
     "rules": ("screen-variables", "mine-rules", "validate-rules"),
@@ -81,9 +74,6 @@ def timings(name: str, table: Table, kind: str, folder: Path, peers: Path) -> di
     config.write_text(yaml.safe_dump({"data": data}))
     for command in COMMANDS[kind]:
         runs[f"`{command}`"] = measure([*RELSPACE, command, config, "--out", out])
-    if kind == "panel":
-        other = (config, "--out", out / "other", "--set", "relational.method=all-pairs")
-        runs["The same with `all-pairs`"] = measure([*RELSPACE, "relational-classify", *other])
     runs["`predict`"] = measure([*RELSPACE, "predict", config, path, "--out", out])
     estimators = measure([sys.executable, "-m", __spec__.name, "--estimators", kind, config])
     return {
@@ -108,7 +98,7 @@ def estimator_timings(kind: str, config: Path) -> Iterator[tuple[str, str]]:
         y = y >= positive["min"] if isinstance(positive, dict) else y == positive
     estimators = [RuleMiner()]
     if kind == "panel":
-        classifiers = RelationalClassifier(), RelationalClassifier(method="all-pairs")
+        classifiers = RelationalClassifier(), RelationalClassifier(method="sorted-pairs")
         estimators, roles = [AntigenSelector(), CodeEncoder(), *classifiers], {}
     yield "Rows × columns", "{:,} × {:,}".format(*X.shape)
     for estimator in estimators:

@@ -9,12 +9,21 @@ from pathlib import Path
 
 RELSPACE = [sys.executable, "-m", "relspace_cli"]
 
-# A child's peak memory starts at its parent's, so a small process starts the command.
+# A child's peak memory starts at its parent's, so a small process starts the command. Workers
+# share most of their pages, so twice a second it adds up each process's proportional share.
 _LAUNCHER = """
-import os, subprocess, sys, time
-start = time.perf_counter()
+import contextlib, os, psutil, subprocess, sys, threading, time
+def watch():
+    time.sleep(2)
+    while True:
+        with contextlib.suppress(psutil.Error):
+            family = psutil.Process().children(recursive=True)
+            kilobytes.append(sum(x.memory_full_info().pss for x in family) / 1024)
+        time.sleep(0.5)
+kilobytes, start = [], time.perf_counter()
+threading.Thread(target=watch, daemon=True).start()
 _, status, usage = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)
-print("", time.perf_counter() - start, usage.ru_maxrss, file=sys.stderr)
+print("", time.perf_counter() - start, max([usage.ru_maxrss, *kilobytes]), file=sys.stderr)
 sys.exit(bool(status))
 """
 
@@ -27,7 +36,7 @@ class Run:
 
 
 def measure(command: Sequence[str | Path], repeats: int = 1) -> Run:
-    """The median wall time and the peak resident memory of a command, start-up included."""
+    """The median wall time and the peak memory of a command and its workers, start-up included."""
     runs = []
     for _ in range(repeats):
         done = subprocess.run(

@@ -37,7 +37,7 @@ class Analysis:
 
 
 _MODELS, _TREES = "statsmodels.genmod.generalized_linear_model", "sklearn.tree"
-_FIGURES = "relspace_cli.render.figures"
+_FIGURES, _WORD = "relspace_cli.render.figures", "relspace_cli.render.word"
 
 SCREENING = Analysis(
     "screening",
@@ -60,7 +60,7 @@ VALIDATION = Analysis(
     "rules.validation",
     ("split", "rules", "validate"),
     "Test the rules, free of the search's optimism.",
-    (_MODELS, _TREES, _FIGURES),
+    (_MODELS, _TREES, _FIGURES, _WORD),
 )
 SELECTION = Analysis(
     "antigens",

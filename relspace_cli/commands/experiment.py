@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import joblib
+import pyarrow
 
 from relspace_cli.analyses import VALIDATION, Analysis
 from relspace_cli.commands.report import assemble
@@ -59,6 +60,7 @@ class Experiment:
         mined_in = out or Path("results") / (path.stem + _suffix(searching))
         out = out or Path("results") / (path.stem + _suffix(overrides))
         runner = Runner(jobs or joblib.cpu_count(), may_fork=sys.platform == "linux")
+        pyarrow.set_cpu_count(runner.jobs)
         return cls(config, path, out, runner, mined_in)
 
     @property
@@ -112,7 +114,7 @@ class Experiment:
 
     def _draw(self, figures: Mapping[str, Drawing]) -> dict[str, Picture]:
         # They are drawn with this machine's fonts. Threads would share matplotlib's settings.
-        here = Runner(self.runner.jobs if self.runner.may_fork else 1, may_fork=True)
+        here = self.runner.here() if self.runner.may_fork else Runner()
         pictures = here.map(drawn, None, list(figures.values()), forks=True)
         undrawn = "".join(sorted({letter for x in pictures for letter in x.undrawn}))
         if undrawn and not self._fonts_noted:

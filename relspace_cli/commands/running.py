@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import filelock
-import pyarrow
 
 from relspace_cli.analyses import Analysis
 from relspace_cli.commands.claims import claim_folder
@@ -44,7 +43,6 @@ def run_analysis(
     """Store its result. After a signal, write `<result>.partial.json`."""
     runner, out, command = experiment.runner, experiment.out, analysis.command
     claim_folder(experiment, [analysis])
-    pyarrow.set_cpu_count(runner.jobs)
     identity = experiment.document({})
     if command == "validate-rules" and experiment.rules_path.is_file():
         identity += experiment.rules_path.read_bytes()

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from relspace_cli.render.pictures import Drawing, Picture
-from relspace_cli.results.folder import FORMAT, csv_bytes, json_bytes
+from relspace_cli.results.folder import FORMAT, columns_csv, json_bytes
 from relspace_cli.results.result import Result, View
 from relspace_cli.results.table import Document, Table
 
@@ -67,5 +67,4 @@ def _listing(table: Table, result: Result) -> bytes | None:
         return None
     for name in columns:
         table.column(name)  # it raises for one that is not declared
-    values = (x.tolist() if hasattr(x, "tolist") else x for x in columns.values())
-    return csv_bytes(list(columns), zip(*values, strict=True))
+    return columns_csv(columns)

@@ -6,6 +6,7 @@ import math
 import os
 import uuid
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -111,10 +112,26 @@ def json_bytes(content: Mapping[str, Any]) -> bytes:
 
 
 def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
+    return _csv(header, (map(safe_cell, row) for row in rows))
+
+
+def columns_csv(columns: Mapping[str, Sequence[Any] | np.ndarray]) -> bytes:
+    """For a table with a line for each of the study's rows, of which there may be millions."""
+    return _csv(list(columns), zip(*map(_safe_column, columns.values()), strict=True))
+
+
+def _safe_column(column: Sequence[Any] | np.ndarray) -> Iterable[Any]:
+    if isinstance(column, range):
+        return column
+    values = column.tolist() if isinstance(column, np.ndarray) else column
+    return map(lru_cache(typed=True)(safe_cell), values)
+
+
+def _csv(header: Sequence[str], safe_rows: Iterable[Iterable[Any]]) -> bytes:
     stream = io.StringIO()
     writer = csv.writer(stream, lineterminator="\n")
     writer.writerow(map(safe_cell, header))
-    writer.writerows(map(safe_cell, row) for row in rows)
+    writer.writerows(safe_rows)
     return stream.getvalue().encode()
 
 

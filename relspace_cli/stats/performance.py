@@ -92,6 +92,7 @@ def group_auc(inside: np.ndarray, scores: np.ndarray, units: Units) -> Estimate:
 
 def share_below(values: np.ndarray, others: np.ndarray) -> np.ndarray:
     """For each value, the share of the others below it. A tie counts half."""
-    ranked = np.sort(others)
-    below = np.searchsorted(ranked, values) + np.searchsorted(ranked, values, "right")
+    ranked, order = np.sort(others), np.argsort(values)  # a search in order is much the faster
+    below = np.empty(len(values))
+    below[order] = sum(np.searchsorted(ranked, values[order], side) for side in ("left", "right"))
     return below / (2 * max(len(ranked), 1))

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.columns import Column
 from relspace_cli.study.levels import YES_NO, fold
+from relspace_cli.study.spreading import for_variables
 from relspace_cli.study.study import Study
 
 ALL = "(all)"
@@ -17,19 +19,25 @@ FEWEST_VALUES = 10  # below which quartiles would give single people's values aw
 
 
 def population(
-    study: Study, groups: Mapping[str, np.ndarray], variables: Sequence[str] = ()
+    study: Study,
+    groups: Mapping[str, np.ndarray],
+    variables: Sequence[str] = (),
+    runner: Runner | None = None,
 ) -> dict[str, Any]:
     """The cohort, the covariates and these variables: in each group's rows, and in them all."""
     groups = {ALL: np.logical_or.reduce(list(groups.values())), **groups}
     columns = [study.cohort] if len(np.unique(study.cohort.values[groups[ALL]])) > 1 else []
     columns += study.covariates.values()
-    columns += [study.variables[name] for name in variables[:MOST_VARIABLES]]
+    lines = [line for column in columns for line in _lines(column, groups)]
+    shown = study.narrowed(variables[:MOST_VARIABLES])
+    for own in for_variables(lambda x: list(_lines(x, groups)), shown, runner).values():
+        lines += own
     return {
         "groups": {
             name: {"rows": int(rows.sum()), "subjects": len(np.unique(study.subjects[rows]))}
             for name, rows in groups.items()
         },
-        "lines": [line for column in columns for line in _lines(column, groups)],
+        "lines": lines,
     }
 
 

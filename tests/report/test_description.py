@@ -11,6 +11,7 @@ from relspace_cli.rules.description.description import by_outcome
 from relspace_cli.rules.description.overlap import overlap
 from relspace_cli.rules.description.performance import Predictions, performance
 from relspace_cli.rules.description.profiles import profile
+from relspace_cli.runtime.tasks import Runner
 from relspace_cli.study.rule import Rule
 from tests.evidence.tables import RULE, cohort_table, outcome_table, study_of
 
@@ -19,7 +20,7 @@ STUDY = study_of(TABLE)
 
 
 def test_who_was_studied():
-    found = by_outcome(STUDY, ["weight"])
+    found = by_outcome(STUDY, ["weight"], Runner())
     lines = {(line["variable"], line["level"]): line for line in found["lines"]}
     assert list(lines)[:3] == [("site", "north"), ("site", "south"), ("weight", None)]
     assert ("net", "no") not in lines
@@ -35,7 +36,9 @@ def test_who_was_studied():
 
 def test_a_few_values_have_no_quartiles():
     table = TABLE.assign(weight=TABLE.weight.where(TABLE.index < 9))
-    (line,) = (x for x in by_outcome(study_of(table), [])["lines"] if x["variable"] == "weight")
+    (line,) = (
+        x for x in by_outcome(study_of(table), [], Runner())["lines"] if x["variable"] == "weight"
+    )
     assert all(figures.keys() == {"measured"} for figures in line["groups"].values())
 
 

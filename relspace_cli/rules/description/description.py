@@ -29,7 +29,7 @@ def describe(
     failed, and the others if they `passed`."""
     shown = {x: rule for i, (x, rule) in enumerate(rules.items()) if x in passed or not i}
     names = variables_of(shown.values())
-    description: dict[str, Any] = {"population": by_outcome(study, names)}
+    description: dict[str, Any] = {"population": by_outcome(study, names, runner)}
     if tested_on is None:
         return description
     rows = tested_on.narrowed(names)
@@ -44,11 +44,11 @@ def describe(
     }
 
 
-def by_outcome(study: Study, first: Sequence[str]) -> dict[str, Any]:
+def by_outcome(study: Study, first: Sequence[str], runner: Runner) -> dict[str, Any]:
     """Who was studied: the rows with an event, or above a measurement's median, and the others."""
     outcome, used = study.outcome, study.used
     threshold = 0.0 if outcome.has_events else float(np.median(outcome.values[used]))
     above = outcome.values > threshold
     groups = {"with": used & above, "without": used & ~above}
     variables = list(dict.fromkeys([*first, *study.variables]))
-    return {"threshold": threshold, **population(study, groups, variables)}
+    return {"threshold": threshold, **population(study, groups, variables, runner)}

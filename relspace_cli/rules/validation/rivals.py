@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -160,7 +161,10 @@ def _scored(
     if held_out:
         rows = EvaluationSet(held_out, "held_out")
         members = {name: Membership.of(held_out, rule) for name, rule in rules.items()}
-        contest = rows, {name: (x.inside, judge(rows, x, True)) for name, x in members.items()}
+        judging = runner.for_models(len(members), len(held_out))
+        verdicts = judging.map(partial(judge, brief=True), rows, [*members.values()], forks=True)
+        sides = zip((x.inside for x in members.values()), verdicts, strict=True)
+        contest = rows, dict(zip(members, sides, strict=True))
     return runner.map(_score, (learning, contest), entries, "Scoring rivals", forks=bool(contest))
 
 
