@@ -47,7 +47,7 @@ bench: $(READY) $(PEERS)/.installed
 	$(BIN)/python -m benchmarks.rules_peers $(DATA) --peers $(PEERS)/bin/python
 	$(BIN)/python -m benchmarks.rules_speed $(DATA) --peers $(PEERS)/bin/python
 	$(BIN)/python -m benchmarks.rules_exact $(DATA) --peers $(PEERS)/bin/python
-	$(BIN)/python -m benchmarks.panel_speed $(DATA)
+	$(BIN)/python -m benchmarks.panel_speed $(DATA) $(if $(EARLIER),--earlier $(EARLIER))
 	$(BIN)/python -m benchmarks.every_command --peers $(PEERS)/bin/python
 	$(BIN)/python -m benchmarks.every_outcome
 	$(BIN)/python -m benchmarks.input_speed

@@ -5,6 +5,7 @@ python -m benchmarks.default_runs DATA --earlier CHECKOUT
 
 import argparse
 import json
+import statistics
 import sys
 import tempfile
 from pathlib import Path
@@ -44,11 +45,15 @@ class Bench:
         ]
         return sum(run.seconds for run in runs), max(run.megabytes for run in runs)
 
-    def row(self, name, config, commands, *options, earlier=False, settings=()):
-        before = "-"
-        if earlier and self.options.earlier:
-            before = f"{self.time(config, commands, code=self.options.earlier.resolve())[0]:.1f}"
-        seconds, megabytes = self.time(config, commands, *options, settings=settings)
+    def row(self, name, config, commands, *options, earlier=False, settings=(), repeats=1):
+        """Medians, with the two releases taking turns."""
+        old, new = [], []
+        for _ in range(repeats):
+            if earlier and self.options.earlier:
+                old.append(self.time(config, commands, code=self.options.earlier.resolve())[0])
+            new.append(self.time(config, commands, *options, settings=settings))
+        seconds, megabytes = map(statistics.median, zip(*new, strict=True))
+        before = f"{statistics.median(old):.1f}" if old else "-"
         return name, before, f"{seconds:.1f}", f"{megabytes:,.0f}"
 
     def compile(self):
@@ -63,9 +68,9 @@ class Bench:
         return self.config(path.stem, path, outcome="attack", subject="person", cohort="village")
 
     def whole_analysis(self, name, config):
-        yield self.row(f"{name}: screen, mine and validate", config, THREE, earlier=True)
-        yield self.row("The same by `run`", config, ["run"])
-        yield self.row("`run` on one core", config, ["run"], "--jobs", "1")
+        yield self.row(f"{name}: screen, mine and validate", config, THREE, earlier=True, repeats=3)
+        yield self.row("The same by `run`", config, ["run"], repeats=3)
+        yield self.row("`run` on one core", config, ["run"], "--jobs", "1", repeats=3)
 
     def cohort(self):
         yield from self.whole_analysis("Synthetic cohort, 24,000 × 34", self.cohort_config(840))

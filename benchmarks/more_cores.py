@@ -2,8 +2,8 @@
 
     python -m benchmarks.more_cores [--only JOB ...]
 
-Each stage's tasks are dealt in order to whichever core is free first. All other time, start-up
-included, counts as serial. Memory bandwidth and the cost of forking are ignored.
+Each stage's tasks are dealt in order to whichever core is free first. All other time counts as serial,
+start-up and Arrow's own threads included. Memory bandwidth and the cost of forking are ignored.
 """
 
 import argparse
@@ -18,14 +18,18 @@ from pathlib import Path
 from benchmarks.measure import RELSPACE, measure, print_table
 
 CORES = 16
-PROOF = "rules={search: exact, objective: lift, min_size: 400, max_rules: 1, permutations: 0}"
+PROOF = (
+    "rules={search: exact, objective: lift, min_lift: 1, max_levels: 1, min_size: 400, "
+    "max_rules: 1, permutations: 0}"
+)
 COHORT = "data: {path: table.csv, outcome: attack, subject: person, cohort: village}"
+ALL_LEARN = COHORT + "\nsplit: {validation_fraction: 0}"
 PANEL = "data: {path: table.csv, outcome: group, subject: subject}"
 # Each has the words of `simulate`, a config, and a command.
 JOBS = {
     "`run`, 24,000 rows": ("cohort --people 840", COHORT, ["run"]),
     "`run`, 500,000 rows": ("cohort --people 17500", COHORT, ["run"]),
-    "A proof by lift": ("cohort --people 420", COHORT, ["mine-rules", "--set", PROOF]),
+    "A proof by lift": ("cohort --people 420", ALL_LEARN, ["mine-rules", "--set", PROOF]),
     "`run`, panel of 20,000 × 40": ("panel --subjects 20000 --antigens 40 --raw", PANEL, ["run"]),
     "`search-codes`, 500 × 18": ("panel --subjects 500", PANEL, ["search-codes"]),
 }

@@ -114,8 +114,7 @@ class Experiment:
 
     def _draw(self, figures: Mapping[str, Drawing]) -> dict[str, Picture]:
         # They are drawn with this machine's fonts. Threads would share matplotlib's settings.
-        here = self.runner.here() if self.runner.may_fork else Runner()
-        pictures = here.map(drawn, None, list(figures.values()), forks=True)
+        pictures = self.runner.map_here(drawn, None, list(figures.values()))
         undrawn = "".join(sorted({letter for x in pictures for letter in x.undrawn}))
         if undrawn and not self._fonts_noted:
             self._fonts_noted = True

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from relspace_cli.runtime.checkpoints import Checkpoint
 from relspace_cli.runtime.console import progress
-from relspace_cli.runtime.workers import on_forks, on_processes, on_threads
+from relspace_cli.runtime.workers import WorkerLost, on_forks, on_processes, on_threads
 
 if TYPE_CHECKING:
     from relspace_cli.runtime.cluster import Cluster
@@ -56,9 +56,20 @@ class Runner:
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Runner, ()  # in another process it is part of a task
 
-    def here(self) -> "Runner":
-        """For work that is too short to send to a cluster or to checkpoint."""
-        return Runner(1 if self._busy else self.jobs, may_fork=self.may_fork)
+    def map_here(
+        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]
+    ) -> list[Result]:
+        """On forked workers or else in turn, for work too short for a cluster or a checkpoint.
+
+        It goes on to its end after a signal, even one that has ended the workers.
+        """
+        if self.may_fork and not self._busy:
+            try:
+                return Runner(self.jobs, may_fork=True).map(function, shared, items, forks=True)
+            except WorkerLost:
+                if not self.signal:
+                    raise
+        return [function(shared, item) for item in items]
 
     def for_models(self, count: int, rows: int) -> "Runner":
         """This runner, unless so many models of so many rows are done before workers start."""

@@ -15,11 +15,16 @@ from typing import Any, TypeVar
 
 import joblib
 
+from relspace_cli.errors import UserError
 from relspace_cli.runtime.console import hide_python_warnings
 from relspace_cli.runtime.forks import Forks, inherited
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+class WorkerLost(UserError):
+    """A forked worker ended without its result."""
 
 
 def on_threads(
@@ -106,7 +111,9 @@ def on_forks(
         yield from _through_joblib(inherited, positions, stop, jobs, own_work, backend=backend)
     except BrokenExecutor:
         if not stop():  # or a batch system sent its SIGTERM to the workers too
-            raise
+            raise WorkerLost(
+                "a worker was killed, perhaps for lack of memory. Lower --jobs, and add --resume."
+            ) from None
 
 
 def _through_joblib(

@@ -20,7 +20,7 @@ def for_variables(
     if runner is None or len(study) * len(columns) < _CELLS_TO_SPREAD:
         return {column.name: check(column) for column in columns}
     batches = [columns[start : start + size] for start in range(0, len(columns), size)]
-    found = runner.here().map(_checked, check, batches, forks=True)
+    found = runner.map_here(_checked, check, batches)
     return dict(zip(study.variables, (x for batch in found for x in batch), strict=True))
 
 

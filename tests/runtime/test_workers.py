@@ -5,10 +5,10 @@ import sys
 import threading
 import time
 import warnings
-from concurrent.futures import BrokenExecutor
 
 import pytest
 
+from relspace_cli.errors import UserError
 from relspace_cli.runtime.tasks import Runner
 
 
@@ -91,8 +91,19 @@ def test_a_killed_worker_ends_the_stage():
         if item == 3:
             os.kill(os.getpid(), signal.SIGKILL)
 
-    with pytest.raises(BrokenExecutor):
+    with pytest.raises(UserError, match="a worker was killed"):
         Runner(2, may_fork=True).map(task, None, range(20), forks=True)
+
+
+@on_linux
+def test_short_work_is_finished_after_a_signal_that_ends_the_workers():
+    def task(parent, item):
+        if os.getpid() != parent:
+            os.kill(os.getpid(), signal.SIGTERM)
+        return item
+
+    runner = Runner(2, signal=signal.SIGTERM, may_fork=True)
+    assert runner.map_here(task, os.getpid(), range(5)) == list(range(5))
 
 
 ORPHANING = """
