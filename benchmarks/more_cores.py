@@ -2,8 +2,8 @@
 
     python -m benchmarks.more_cores [--only JOB ...]
 
-Each stage's tasks are dealt in order to whichever core is free first. All other time counts as serial,
-start-up and Arrow's own threads included. Memory bandwidth and the cost of forking are ignored.
+Each stage's tasks are dealt in order to whichever core is free first. All other time counts as
+serial, start-up and Arrow's own threads included. Memory bandwidth and forking are ignored.
 """
 
 import argparse
