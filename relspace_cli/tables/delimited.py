@@ -62,13 +62,9 @@ def _lines(content: bytes) -> Iterator[str]:
 
 
 def _delimiter(lines: list[str]) -> str:
-    sample = "".join(line[:_SAMPLE_WIDTH].rstrip("\r\n") + "\n" for line in lines)
-    # With one mark to choose from, the library is not worth its import.
-    first, marks = sample.partition("\n")[0], [x for x in _DELIMITERS if x in sample and x != " "]
-    if len(marks) == 1 and marks[0] in first and " " not in first:
-        return marks[0]
-    import clevercsv
+    import clevercsv  # slow to import, and needed only here
 
+    sample = "".join(line[:_SAMPLE_WIDTH].rstrip("\r\n") + "\n" for line in lines)
     dialect = clevercsv.Detector().detect(sample.replace("\0", ""), delimiters=_DELIMITERS)
     return (dialect and dialect.delimiter) or ","  # a single column has none
 

@@ -4,6 +4,8 @@ import gzip
 import zlib
 from pathlib import Path
 
+import chardet
+
 from relspace_cli.errors import UserError, quote
 from relspace_cli.runtime.console import warn
 
@@ -40,12 +42,7 @@ def unreadable(error: Exception, path: Path) -> UserError:
 
 def encoding_of(content: bytes, path: Path, mend: str = _MEND_A_TABLE) -> str:
     """`mend` is what the user can do about a wrong answer."""
-    plain = content.isascii()
-    if plain and b"\0" not in content[:_ENOUGH_ASCII]:  # UTF-16 would have zeros
-        return "ascii"
-    import chardet  # with its first answer, this takes a tenth of a second
-
-    examined = _ENOUGH_ASCII if plain else len(content) + 1
+    examined = _ENOUGH_ASCII if content.isascii() else len(content) + 1
     found = chardet.detect(content, max_bytes=examined, include_encodings=_ENCODINGS)
     encoding = found["encoding"] or "UTF-8-SIG"  # it names none for text with many control codes
     if encoding not in _UTF8:
