@@ -124,7 +124,8 @@ def distribution(condition: Condition, column: Column) -> Distribution:
         starts = _edges(days)
         bar, bars = np.searchsorted(starts[1:-1], days, side="right"), len(starts) - 1
         first = np.ceil(starts).astype("M8[D]")
-        levels = [f"{start} to {after - 1}" for start, after in pairwise(first)]
+        day = np.timedelta64(1, "D")
+        levels = [f"{start} to {after - day}" for start, after in pairwise(first)]
     elif column.kind == "numeric":
         edges = _edges(values)
         bar = np.searchsorted(edges[1:-1], values, side="right")
