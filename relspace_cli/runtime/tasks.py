@@ -164,7 +164,7 @@ class Runner:
             return on_forks(task, items, stop, jobs, self._import_libraries)
         if jobs > 1 and processes:
             return on_processes(task, items, stop, jobs)
-        if jobs > 1 and forks:  # a library that one thread is importing looks broken to another
+        if jobs > 1:  # a library that one thread is importing looks broken to another
             self._import_libraries()
         return on_threads(task, items, stop, jobs)
 

@@ -106,6 +106,13 @@ def test_short_work_is_finished_after_a_signal_that_ends_the_workers():
     assert runner.map_here(task, os.getpid(), range(5)) == list(range(5))
 
 
+def test_libraries_are_loaded_before_any_threads_start(tmp_path, monkeypatch):
+    (tmp_path / "slow_library.py").touch()
+    monkeypatch.syspath_prepend(tmp_path)
+    runner = Runner(2, libraries=["slow_library"])
+    assert runner.map(lambda name, _: name in sys.modules, "slow_library", range(2)) == [True] * 2
+
+
 ORPHANING = """
 import os, time
 from relspace_cli.runtime.tasks import Runner
