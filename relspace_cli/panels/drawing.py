@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from relspace_cli.render.figures import COLOURS, label
 
 _MARKERS = "os^DvP"
-_MOST_VECTOR_MARKS = 2000  # more would add megabytes to the SVG and to the report
+_MOST_VECTOR_MARKS = 2000  # more would add megabytes to the SVG
 
 
 def group_style(group: int) -> dict[str, Any]:

@@ -97,7 +97,7 @@ class _Sums(NamedTuple):
 @np.errstate(divide="ignore", invalid="ignore")
 def compare(sample: Sample, inside: np.ndarray, effect: Effect | None = None) -> Comparison:
     """Given the group's `effect`, no interval is more certain than the design let that be."""
-    by_cohort = _tables(distinct(sample.cohorts)[1], inside, sample.events)
+    by_cohort = contingency.tables(distinct(sample.cohorts)[1], inside, sample.events)
     sums = _terms(by_cohort).sum(axis=0)
     total = _Sums(*sums)
     cells = total.cells
@@ -116,7 +116,7 @@ def compare(sample: Sample, inside: np.ndarray, effect: Effect | None = None) ->
     log_p = 0.0 if untestable else log_exact_tail(by_cohort)
     quantile, degrees, design_effect = Z_95, None, 1.0
     if repeated and not untestable:
-        stays = _Stays(sample, inside)
+        stays = _Stays(sample, inside, by_cohort)
         without = _Sums(*(sums - stays.subject_terms()).T)  # each subject in turn
         variances = np.maximum(variances, _jackknife(np.log(_smoothed_ratios(without))))
         degrees = stays.degrees_of_freedom()
@@ -245,19 +245,13 @@ def _jackknife(estimates: np.ndarray) -> np.ndarray:
     return (len(estimates) - 1) * estimates.var(axis=0)
 
 
-def _tables(groups: np.ndarray, inside: np.ndarray, events: np.ndarray) -> np.ndarray:
-    """[group, cell], in the order of `_Sums`."""
-    cell = 4 * groups + 2 * ~inside + ~events
-    return np.bincount(cell, minlength=4 * (groups.max(initial=-1) + 1)).reshape(-1, 4) * 1.0
-
-
 class _Stays:
     """The 2 x 2 table of each subject in each cohort."""
 
-    def __init__(self, sample: Sample, inside: np.ndarray) -> None:
+    def __init__(self, sample: Sample, inside: np.ndarray, by_cohort: np.ndarray) -> None:
         stay, self.subject, self.cohort = sample.stays
-        self.cells = _tables(stay, inside, sample.events)
-        self.by_cohort = _sum_by(self.cohort, self.cells)
+        self.cells = contingency.tables(stay, inside, sample.events)
+        self.by_cohort = by_cohort
 
     def subject_terms(self) -> np.ndarray:
         """How much each of the `_terms` would lose without each subject."""

@@ -37,6 +37,12 @@ def ratios(cells: np.ndarray) -> np.ndarray:
     return np.stack([lift, a / (a + b) * (c + d) / c, a * d / (b * c)], -1)
 
 
+def tables(groups: np.ndarray, inside: np.ndarray, events: np.ndarray) -> np.ndarray:
+    """[group, cell]: events and others inside, then events and others outside."""
+    cell = 4 * groups + 2 * ~inside + ~events
+    return np.bincount(cell, minlength=4 * (groups.max(initial=-1) + 1)).reshape(-1, 4) * 1.0
+
+
 def filled(cells: np.ndarray) -> np.ndarray:
     """Half a row more in each cell of a table that has an empty one, for intervals only."""
     return cells + 0.5 * (cells == 0).any(axis=-1, keepdims=True)

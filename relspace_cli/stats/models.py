@@ -7,6 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
+from relspace_cli.stats.contingency import tables
 from relspace_cli.stats.effect import Direction, Effect, Measure, Untestable
 from relspace_cli.stats.loglinear import (
     INFINITE,
@@ -156,9 +157,8 @@ class RiskRatioModel(RatioModel):
         if not structure.simple or structure.crossed or self.sides.covariates.matrix.size:
             return effect
         sought = self.sides.inside if direction == "high" else ~self.sides.inside
-        cell = 4 * structure.strata + 2 * ~sought + (self.baseline.events == 0)
-        tables = np.bincount(cell, minlength=4 * (structure.strata.max() + 1)).reshape(-1, 4)
-        return replace(effect, log10_p=log_exact_tail(tables) / math.log(10))
+        cells = tables(structure.strata, sought, self.baseline.events != 0)
+        return replace(effect, log10_p=log_exact_tail(cells) / math.log(10))
 
     def _independent_variance(self, events: np.ndarray) -> float:
         return float(((1 - self._risks) / events).sum())

@@ -210,9 +210,8 @@ class _Sums:
         mass = self.structure.weights * self.influence.variance
         along = loading * np.sqrt(mass)
         fitted = np.square(cross_sums(codes, terms.pattern, along) @ terms.matrix).sum(axis=1)
-        fitted += cross_sums(codes, strata, along) ** 2 @ (
-            1 / group_sums(strata, mass).clip(min=1e-300)
-        )
+        stratum_mass = group_sums(strata, mass).clip(min=1e-300)
+        fitted += cross_sums(codes, strata, along) ** 2 @ (1 / stratum_mass)
         return np.minimum(fitted / group_sums(codes, loading**2).clip(min=1e-300), 0.95)
 
     def between(self, periods: np.ndarray, scale: float) -> _Between:

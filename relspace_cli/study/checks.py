@@ -56,8 +56,8 @@ def refuse_identifiers(columns: Iterable[Column], study: Study, key: str) -> Non
 
 def without_identifiers(study: Study, runner: Runner) -> Study:
     """For an analysis of given rules, whose rivals may take any variable. Pass the whole study."""
-    used, columns = study.take(study.used), study.variables
-    faults = for_variables(partial(identifier_fault, design=used.design), used, runner)
+    design, columns = study.design.take(study.used), study.variables
+    faults = for_variables(lambda x: identifier_fault(x.take(study.used), design), study, runner)
     found = [name for name, fault in faults.items() if fault]
     if found:
         warn(f"These columns are identifiers, and so no variables: {listing(found)}.")

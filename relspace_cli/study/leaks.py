@@ -16,7 +16,7 @@ import numpy as np
 from relspace_cli.config.conditions import Condition
 from relspace_cli.errors import UserError, listing, quote
 from relspace_cli.runtime.tasks import Runner
-from relspace_cli.stats.contingency import Z_95
+from relspace_cli.stats.contingency import Z_95, tables
 from relspace_cli.study.coding import Coded, Tally
 from relspace_cli.study.columns import Column
 from relspace_cli.study.spreading import for_variables
@@ -179,8 +179,7 @@ def _separation(column: Column, through: Through, tally: Tally, target: _Target)
 
 def _separates_within(cohorts: np.ndarray, inside: np.ndarray, events: np.ndarray) -> bool:
     """By Mantel and Haenszel's odds ratio, so that a test that one site skips is no leak."""
-    cells = np.bincount(4 * cohorts + 2 * ~inside + ~events, minlength=4 * cohorts.max() + 4)
-    a, b, c, d = cells.reshape(-1, 4).T
+    a, b, c, d = tables(cohorts, inside, events).T
     rows = np.maximum(a + b + c + d, 1)
     return bool((a * d / rows).sum() > ODDS_RATIO * (b * c / rows).sum())
 

@@ -79,7 +79,7 @@ class Restarts:
                 best, most = box, score
         if most == -np.inf:
             return Found(best[:0], most)
-        box = self.objective.space.unbinned(best[np.argsort(best[:, AXIS])])
+        box = self.objective.space.unbinned(best)
         return Found(box, self.objective.score(box))
 
     def _disturb(self, box: np.ndarray, rng: np.random.Generator) -> None:

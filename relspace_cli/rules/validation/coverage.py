@@ -20,16 +20,17 @@ def rule_sets(
     tested: Sequence[TestedRule], tested_on: Mapping[str, EvaluationSet]
 ) -> list[RuleSet]:
     """The first is the one to report: the validated rules if there are any, in validation."""
-    sets = {"validated": [rule for rule in tested if rule.validated], "tested": tested}
-    found = []
+    if not tested:
+        return []
+    validated, found = [rule for rule in tested if rule.validated], []
+    fewer = len(validated) < len(tested)
     for part, rows in tested_on.items():
-        of_all = _verdict(tested, part, rows) if tested else None
-        for name, members in sets.items():
-            if members and of_all:
-                fewer = len(members) < len(tested)
-                verdict = _verdict(members, part, rows) if fewer else of_all
-                ids = [rule.id for rule in members]
-                found.append(RuleSet(name, part, ids, fewer and part == "validation", verdict))
+        of_all = _verdict(tested, part, rows)
+        if validated:
+            verdict = _verdict(validated, part, rows) if fewer else of_all
+            ids, chosen_here = [x.id for x in validated], fewer and part == "validation"
+            found.append(RuleSet("validated", part, ids, chosen_here, verdict))
+        found.append(RuleSet("tested", part, [x.id for x in tested], False, of_all))
     return found
 
 
